@@ -135,29 +135,29 @@ FROM (
         GREATEST(a.min_count, b.min_count) AS min_count,
         LEAST(a.support_count, b.support_count) AS bound,
         LEAST(a.is_key, b.is_key) AS to_count,
-        c.support_count
+        p.support_count
     FROM (
         WITH tails AS (
-            SELECT *
+            SELECT *, items AS seconds
             FROM wa_work_trimmed AS t
             WHERE LEN(items) >= 2
         ),
         firsts AS (
-            SELECT prefix_id, items, UNNEST(items) AS first_item
+            SELECT seconds, UNNEST(seconds) AS first_item
             FROM tails
         ),
         pairs AS (
-            SELECT prefix_id, first_item, UNNEST(items) AS second_item
+            SELECT first_item, UNNEST(seconds) AS second_item
             FROM firsts
         )
-        SELECT prefix_id, first_item, second_item, COUNT(*) AS support_count
+        SELECT first_item, second_item, COUNT(*) AS support_count
         FROM pairs
         WHERE second_item < first_item
-        GROUP BY prefix_id, first_item, second_item
+        GROUP BY first_item, second_item
         HAVING COUNT(*) >= (SELECT MIN(min_count) FROM wa_work_level_1)
-    ) AS c
-    JOIN wa_work_level_1 AS a ON a.parent_id = c.prefix_id AND a.item_id = c.first_item
-    JOIN wa_work_level_1 AS b ON b.parent_id = c.prefix_id AND b.item_id = c.second_item
+    ) AS p
+    JOIN wa_work_level_1 AS a ON a.item_id = p.first_item
+    JOIN wa_work_level_1 AS b ON b.parent_id = a.parent_id AND b.item_id = p.second_item
 ) AS c
 WHERE c.support_count >= c.min_count;
 
@@ -207,7 +207,7 @@ firsts AS (
 )
 SELECT e.parent_id AS prefix_id, LIST_FILTER(f.useful, lambda id: LIST_CONTAINS(e.ids, id)) AS items
 FROM firsts AS f
-JOIN wa_work_extensions_2 AS e ON e.prefix_id = f.prefix_id AND e.first_item = f.first_item;
+JOIN wa_work_extensions_2 AS e ON e.first_item = f.first_item;
 DROP TABLE wa_work_trimmed;
 
 -- A bit for each basket that holds an itemset of level 2.
@@ -217,8 +217,8 @@ WITH placed AS (
         prefix_id,
         items,
         weight,
-        CAST((place) // 1024 AS BIGINT) AS block,
-        MOD(place, 1024) AS bit_number
+        CAST(CAST((place) // 1024 AS BIGINT) AS INTEGER) AS block,
+        CAST(MOD(place, 1024) AS INTEGER) AS bit_number
     FROM (
         SELECT
             prefix_id,
@@ -305,10 +305,11 @@ FROM (
                 SELECT p.parent_id, p.sibling_id, a.weight, a.block, (a.word & b.word) AS word
                 FROM wa_work_candidates_3 AS p
                 JOIN wa_work_bitmaps_2 AS a ON a.itemset_id = p.parent_id
-                LEFT JOIN wa_work_bitmaps_2 AS b
-                    ON b.itemset_id = p.sibling_id
-                    AND b.weight = a.weight
-                    AND b.block = a.block
+                LEFT JOIN (
+                    SELECT *
+                    FROM wa_work_bitmaps_2
+                    WHERE rowid % 2 <> 2 AND rowid % 3 <> 3
+                ) AS b ON b.itemset_id = p.sibling_id AND b.weight = a.weight AND b.block = a.block
                 WHERE p.to_count = 1
             ) AS shared
         ) AS blocks

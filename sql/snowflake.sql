@@ -129,29 +129,29 @@ FROM (
         GREATEST(a.min_count, b.min_count) AS min_count,
         LEAST(a.support_count, b.support_count) AS bound,
         LEAST(a.is_key, b.is_key) AS to_count,
-        c.support_count
+        p.support_count
     FROM (
         WITH tails AS (
-            SELECT *
+            SELECT *, items AS seconds
             FROM wa_work_trimmed AS t
             WHERE ARRAY_SIZE(items) >= 2
         ),
         firsts AS (
-            SELECT prefix_id, items, CAST(flat.value AS INTEGER) AS first_item
-            FROM tails, LATERAL FLATTEN(INPUT => items) AS flat
+            SELECT seconds, CAST(flat.value AS INTEGER) AS first_item
+            FROM tails, LATERAL FLATTEN(INPUT => seconds) AS flat
         ),
         pairs AS (
-            SELECT prefix_id, first_item, CAST(flat.value AS INTEGER) AS second_item
-            FROM firsts, LATERAL FLATTEN(INPUT => items) AS flat
+            SELECT first_item, CAST(flat.value AS INTEGER) AS second_item
+            FROM firsts, LATERAL FLATTEN(INPUT => seconds) AS flat
         )
-        SELECT prefix_id, first_item, second_item, COUNT(*) AS support_count
+        SELECT first_item, second_item, COUNT(*) AS support_count
         FROM pairs
         WHERE second_item < first_item
-        GROUP BY prefix_id, first_item, second_item
+        GROUP BY first_item, second_item
         HAVING COUNT(*) >= (SELECT MIN(min_count) FROM wa_work_level_1)
-    ) AS c
-    JOIN wa_work_level_1 AS a ON a.parent_id = c.prefix_id AND a.item_id = c.first_item
-    JOIN wa_work_level_1 AS b ON b.parent_id = c.prefix_id AND b.item_id = c.second_item
+    ) AS p
+    JOIN wa_work_level_1 AS a ON a.item_id = p.first_item
+    JOIN wa_work_level_1 AS b ON b.parent_id = a.parent_id AND b.item_id = p.second_item
 ) AS c
 WHERE c.support_count >= c.min_count;
 
@@ -198,7 +198,7 @@ firsts AS (
 )
 SELECT e.parent_id AS prefix_id, ARRAY_INTERSECTION(f.useful, e.ids) AS items
 FROM firsts AS f
-JOIN wa_work_extensions_2 AS e ON e.prefix_id = f.prefix_id AND e.first_item = f.first_item;
+JOIN wa_work_extensions_2 AS e ON e.first_item = f.first_item;
 DROP TABLE wa_work_trimmed;
 
 -- A bit for each basket that holds an itemset of level 2.
@@ -208,8 +208,8 @@ WITH placed AS (
         prefix_id,
         items,
         weight,
-        CAST(((place) - MOD(place, 63)) / 63 AS BIGINT) AS block,
-        MOD(place, 63) AS bit_number
+        CAST(CAST(((place) - MOD(place, 63)) / 63 AS BIGINT) AS INTEGER) AS block,
+        CAST(MOD(place, 63) AS INTEGER) AS bit_number
     FROM (
         SELECT
             prefix_id,

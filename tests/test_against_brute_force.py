@@ -53,7 +53,7 @@ def test_basket_counts_at_the_edges_of_a_word(warehouse, monkeypatch, words, pas
 def test_every_choice_of_the_planner(warehouse, monkeypatch, bitmaps_from, skip_pruning, collapsed):
     monkeypatch.setattr(planner, "prefers_bitmaps", lambda _, __, size, *___: size + 1 >= bitmaps_from)
     monkeypatch.setattr(
-        planner, "prefers_bitmaps_to_pruning", lambda _, __, size, ___: skip_pruning and size + 2 >= bitmaps_from
+        planner, "prefers_bitmaps_to_pruning", lambda _, __, size, *___: skip_pruning and size + 2 >= bitmaps_from
     )
     monkeypatch.setattr(planner, "should_collapse", lambda work, *_: collapsed and work.dialect.can_group_by_array)
     monkeypatch.setattr(planner, "basket_order", lambda dialect, *_: dialect.likeness("items", 6))

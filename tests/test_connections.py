@@ -34,6 +34,16 @@ def test_work_tables_go_on_every_exit_and_settings_return(warehouse):
     assert warehouse.fetch(settings) == found and not work_tables(warehouse)
 
 
+def test_a_run_does_not_pin_duckdbs_insertion_order_to_the_session(duck):
+    table, shown = duck.load_baskets(OLD), "SELECT current_setting('preserve_insertion_order')"
+    publish(duck, table).close()
+    duck.sql("SET GLOBAL preserve_insertion_order = FALSE")
+    assert duck.fetch(shown) == [(False,)]
+    duck.sql("SET SESSION preserve_insertion_order = TRUE")
+    publish(duck, table).close()
+    assert duck.fetch(shown) == [(True,)]
+
+
 @pytest.mark.parametrize("lenient", [False, True])
 def test_an_open_duckdb_transaction_is_joined_and_keeps_its_policy(duck, lenient):
     if lenient:

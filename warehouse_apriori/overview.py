@@ -1,6 +1,7 @@
 """Figures about the source that a report shows. They are taken during the run, and stored with it."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ MOST_SEGMENTS = 30
 
 def take_overview(work: Workspace, corpus: Corpus, options: DataOptions) -> dict[str, Any]:
     with_categories = bool(corpus.lines.ancestors or (options.item and options.columns))
-    overview = {"basket_sizes": _basket_sizes(work, corpus) | {"with_categories": with_categories}}
+    overview = {"basket_sizes": _basket_sizes(corpus) | {"with_categories": with_categories}}
     if options.time:
         overview["months"] = _months(work, corpus, has_value=bool(options.value))
     if options.value:
@@ -29,34 +30,14 @@ def segment_key(values: Sequence[object]) -> list[str | None]:
     return [None if value is None else str(value) for value in values]
 
 
-def _basket_sizes(work: Workspace, corpus: Corpus) -> dict[str, Any]:
-    """How many baskets hold each number of different items."""
-    dialect = work.dialect
-    # The ids of NULL items come after all others.
-    rows = work.fetch(
-        "overview",
-        f"""
-        SELECT LEAST(width, {WIDEST_BASKET}), COUNT(*), SUM(width)
-        FROM (
-            SELECT
-                CASE WHEN null_items = 0 THEN {dialect.array_size("items")}
-                ELSE {dialect.array_size(dialect.ids_up_to("items", "last_item"))} END AS width
-            FROM {corpus.baskets}
-            CROSS JOIN (
-                SELECT
-                    COUNT(CASE WHEN row_count > 0 THEN 1 END) AS last_item,
-                    COUNT(CASE WHEN row_count = 0 AND basket_rows > 0 THEN 1 END) AS null_items
-                FROM {corpus.items}
-            ) AS ids
-        ) AS widths
-        GROUP BY 1
-        ORDER BY 1
-        """,
-    )
+def _basket_sizes(corpus: Corpus) -> dict[str, Any]:
+    sizes: Counter[int] = Counter()
+    for width, baskets in sorted(corpus.basket_widths.items()):
+        sizes[min(width, WIDEST_BASKET)] += baskets
     return {
         "widest": WIDEST_BASKET,
-        "baskets": [[int(width), int(baskets)] for width, baskets, _ in rows],
-        "total": sum(int(total) for *_, total in rows),
+        "baskets": [[width, baskets] for width, baskets in sizes.items()],
+        "total": sum(width * baskets for width, baskets in corpus.basket_widths.items()),
     }
 
 

@@ -29,6 +29,7 @@ OPERATORS = {
 TINY_TABLES = {
     "segments": "one, where there is no segment column to join on",
     "segment_sizes": "likewise",
+    "item_bits": "252",
 }
 # The same for SELECT DISTINCT of one column.
 FEW_VALUES = {"reach": "the few to which it is rounded up"}

@@ -91,6 +91,14 @@ class Backend(ABC):
         """A relation with the table's rows, for a statement that does much work on each of them."""
         return table
 
+    def any_order(self) -> AbstractContextManager[None]:
+        """Let the statements inside store their rows in any order."""
+        return nullcontext()
+
+    def most_dense_keys(self, rows: int) -> int:
+        """How many groups are worth keeping in a plain array, to count so many rows."""
+        return 0
+
     def dense_grouping(self) -> AbstractContextManager[None]:
         """Let the statement inside group by a `Dialect.dense_key`."""
         return nullcontext()

@@ -22,6 +22,7 @@ def lower_ascii(name: str) -> str:
 class Costs:
     """Rough nanoseconds for each unit of work. The planner uses only their ratios."""
 
+    statement: float  # send and plan one
     pair: float  # list one pair from an array and count it
     prune: float  # intersect a tail with its prefixes' extensions, for each pair in it
     entry: float  # carry one item of a tail through a level
@@ -38,7 +39,6 @@ class Dialect(ABC):
     word_sizes: Sequence[int] = (64, 256, 1024, 4096)  # in bits; the planner picks one
     can_group_by_array = True
     compute_here = ""  # ends a subquery whose columns must not be put off until an outer one reads them
-    most_dense_keys = 0  # how many groups the engine can keep in a plain array
     longest_name: int | None = None  # by `name_length`
     reads_files = False  # and with them, dates and lists that are spelt as text
     typed_arrays = True  # whether an array's type says what it holds
@@ -165,6 +165,10 @@ class Dialect(ABC):
         """Consecutive numbers for the rows of one work table."""
         return self.row_number()
 
+    def hashed_side(self, table: str) -> str:
+        """A work table, for a join that should build its hash table from it. Give it an alias."""
+        return table
+
     # Arrays
 
     def array_agg(self, value: str, order_by: str = "") -> str:
@@ -202,6 +206,10 @@ class Dialect(ABC):
     def any_array(self, array: str) -> str:
         return f"ANY_VALUE({array})"
 
+    def holds_bits(self, highest: int | None) -> bool:
+        """Whether a set of ids up to this one is a bit string, in which a look-up is quick."""
+        return False
+
     def id_set_agg(self, value: str, highest: int | None) -> str:
         """Gather ids as the second argument of `intersect`. `highest` bounds them, if that is known."""
         return self.array_agg(value)
@@ -214,7 +222,18 @@ class Dialect(ABC):
         """A GROUP BY key that is known to lie in [0, size)."""
         return key
 
-    # Bits
+    # Masks: up to 63 bits in a BIGINT
+
+    def bit(self, position: str) -> str:
+        return f"(CAST(1 AS BIGINT) << {position})"
+
+    def mask_agg(self, mask: str) -> str:
+        return f"BIT_OR({mask})"
+
+    def mask_size(self, mask: str) -> str:
+        return f"CAST({self.popcount(mask)} AS INTEGER)"
+
+    # Words: the bits of a bitmap
 
     @abstractmethod
     def word_agg(self, position: str, word_bits: int) -> str:

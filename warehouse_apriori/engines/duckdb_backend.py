@@ -11,7 +11,7 @@ import duckdb
 
 from warehouse_apriori.engines.backend import Backend, Row
 from warehouse_apriori.engines.columns import Column, Kind
-from warehouse_apriori.engines.duckdb_dialect import DENSE_KEY_BITS, DuckDBDialect
+from warehouse_apriori.engines.duckdb_dialect import DuckDBDialect
 from warehouse_apriori.errors import DatabaseError, InputError
 
 _KIND_BY_PATTERN = {
@@ -27,8 +27,11 @@ _KIND_BY_PATTERN = {
 # Both are local to the connection.
 _SETTINGS = {"perfect_ht_threshold": 12, "enable_progress_bar": False}
 _BYTES_PER_GATHERED_ROW = 100
+_DENSE_KEY_BITS = 24  # up to 2^24 groups go in a plain array of counters (the perfect_ht_threshold setting)
+_BYTES_PER_DENSE_KEY = 18  # the array's length is rounded up to a power of two
 _VECTOR_ROWS, _ROW_GROUP_ROWS = 2048, 122_880
 _MOST_SLICES = 4
+_KEEP_ORDER = "preserve_insertion_order"
 _POLICY = "current_transaction_invalidation_policy"
 _IS_VERSION_1 = duckdb.__version__.startswith("1.")  # on Python 3.10; it is lenient by default
 _LENIENT = "STANDARD_POLICY" if _IS_VERSION_1 else "SYNTACTIC_ERRORS_DO_NOT_INVALIDATE"
@@ -120,7 +123,25 @@ class DuckDBBackend(Backend):
         slices = min(os.cpu_count() or 1, _MOST_SLICES)
         if not rows or slices == 1 or not 2 * _VECTOR_ROWS < rows < _ROW_GROUP_ROWS * slices:
             return table
-        return f"({' UNION ALL '.join(f'SELECT * FROM {table} WHERE rowid % {slices} = {n}' for n in range(slices))})"
+        branches = (f"SELECT * FROM {table} WHERE rowid // {_VECTOR_ROWS} % {slices} = {n}" for n in range(slices))
+        return f"({' UNION ALL '.join(branches)})"
+
+    @contextmanager
+    def any_order(self) -> Iterator[None]:
+        # To keep the order, DuckDB stores the branches of a `spread` one after another.
+        if self._joined or not self._get(_KEEP_ORDER)[0]:
+            yield
+            return
+        try:
+            self.execute(f"SET SESSION {_KEEP_ORDER} = FALSE", "settings")
+            yield
+        finally:
+            self._restore(self._keep_order_again)
+
+    def most_dense_keys(self, rows: int) -> int:
+        # Each thread has an array of its own, which it must clear and which one thread then adds up.
+        threads, memory = self._threads_and_memory()
+        return min(2**_DENSE_KEY_BITS - 4, min(rows // 2, memory // 4 // _BYTES_PER_DENSE_KEY) // threads)
 
     @contextmanager
     def dense_grouping(self) -> Iterator[None]:
@@ -128,13 +149,12 @@ class DuckDBBackend(Backend):
             yield
             return
         # For one statement only: any other GROUP BY on small integers would clear 2^24 counters too.
-        self._set({"perfect_ht_threshold": DENSE_KEY_BITS})
+        self._set({"perfect_ht_threshold": _DENSE_KEY_BITS})
         yield  # after a failure, `session` puts it back
         self._set({"perfect_ht_threshold": _SETTINGS["perfect_ht_threshold"]})
 
     def rows_per_pass(self) -> int | None:
-        [(limit,)] = self.fetch("SELECT parse_formatted_bytes(current_setting('memory_limit'))", "settings")
-        return int(limit) // _BYTES_PER_GATHERED_ROW
+        return self._threads_and_memory()[1] // _BYTES_PER_GATHERED_ROW
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -181,6 +201,17 @@ class DuckDBBackend(Backend):
     def _set(self, settings: dict[str, Any]) -> None:
         assignments = (f"SET {name} = {self.dialect.literal(value)}" for name, value in settings.items())
         self.execute("; ".join(assignments), "settings")
+
+    def _threads_and_memory(self) -> tuple[int, int]:
+        select = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
+        [(threads, memory)] = self.fetch(select, "settings")
+        return int(threads), int(memory)
+
+    def _keep_order_again(self) -> None:
+        # A value left on the session would hide the caller's later SET, which is global.
+        self.execute(f"RESET SESSION {_KEEP_ORDER}", "settings")
+        if not self._get(_KEEP_ORDER)[0]:
+            self.execute(f"SET SESSION {_KEEP_ORDER} = TRUE", "settings")
 
     def _in_transaction(self) -> bool:
         # Trying BEGIN would abort an open transaction. Outside one, each statement gets a new id.

@@ -3,14 +3,10 @@
 from warehouse_apriori.engines.columns import Kind
 from warehouse_apriori.engines.dialect import Costs, Dialect
 
-# Up to 2^24 groups fit in a plain array of counters (the perfect_ht_threshold setting).
-DENSE_KEY_BITS = 24
-
 
 class DuckDBDialect(Dialect):
     name = "duckdb"
-    costs = Costs(pair=25, prune=8, entry=80, place=250, bit=40, candidate=300, word=60, word_bit=0.3)
-    most_dense_keys = 2**DENSE_KEY_BITS - 4
+    costs = Costs(statement=3e6, pair=30, prune=8, entry=80, place=250, bit=35, candidate=300, word=100, word_bit=0.2)
     reads_files = True
 
     def exact(self, value: str, kind: Kind) -> str:
@@ -34,6 +30,10 @@ class DuckDBDialect(Dialect):
     def row_id(self) -> str:
         return "rowid"  # ROW_NUMBER would run the whole statement on one thread
 
+    def hashed_side(self, table: str) -> str:
+        # The filters keep every row, but each cuts the optimizer's estimate to a fifth.
+        return f"(SELECT * FROM {table} WHERE rowid % 2 <> 2 AND rowid % 3 <> 3)"
+
     def array_agg(self, value: str, order_by: str = "") -> str:
         return f"LIST_SORT(ARRAY_AGG({value}))" if order_by == value else super().array_agg(value, order_by)
 
@@ -52,8 +52,11 @@ class DuckDBDialect(Dialect):
         return self.likeness(array, highest) if highest < 63 else super().set_key(array, highest)
 
     def likeness(self, array: str, highest: int) -> str:
-        bit = f"CAST(1 AS BIGINT) << {'id' if highest < 63 else f'(id * 62 // {highest})'}"
+        bit = self.bit("id" if highest < 63 else f"(id * 62 // {highest})")
         return f"LIST_BIT_OR(LIST_TRANSFORM({array}, lambda id: {bit}))"
+
+    def holds_bits(self, highest: int | None) -> bool:
+        return bool(highest)
 
     def id_set_agg(self, value: str, highest: int | None) -> str:
         return f"BITSTRING_AGG({value}, 0, {highest})" if highest else self.array_agg(value)

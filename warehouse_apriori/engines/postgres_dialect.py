@@ -9,7 +9,9 @@ _MOST_INLINE_BITS = 15_000  # a longer value is compressed, and would be unpacke
 class PostgresDialect(Dialect):
     name = "postgres"
     longest_name = 63  # a longer name is cut short in silence
-    costs = Costs(pair=600, prune=250, entry=1500, place=600, bit=600, candidate=3000, word=450, word_bit=0.2)
+    costs = Costs(
+        statement=3e6, pair=600, prune=250, entry=1500, place=600, bit=600, candidate=3000, word=450, word_bit=0.2
+    )
     compute_here = "OFFSET 0"
 
     def fold(self, name: str) -> str:
@@ -53,13 +55,18 @@ class PostgresDialect(Dialect):
     def any_array(self, array: str) -> str:
         return f"MIN({array})"  # ANY_VALUE came with version 16
 
+    def holds_bits(self, highest: int | None) -> bool:
+        return highest is not None and highest < _MOST_INLINE_BITS
+
     def id_set_agg(self, value: str, highest: int | None) -> str:
-        return self.word_agg(value, highest + 1) if highest and highest < _MOST_INLINE_BITS else self.array_agg(value)
+        return self.word_agg(value, highest + 1) if highest and self.holds_bits(highest) else self.array_agg(value)
 
     def intersect(self, array: str, id_set: str, highest: int | None) -> str:
-        as_bits = highest and highest < _MOST_INLINE_BITS
-        member = f"GET_BIT({id_set}, id) = 1" if as_bits else f"id = ANY({id_set})"
+        member = f"GET_BIT({id_set}, id) = 1" if self.holds_bits(highest) else f"id = ANY({id_set})"
         return f"ARRAY(SELECT id FROM UNNEST({array}) AS id WHERE {member})"
+
+    def mask_size(self, mask: str) -> str:
+        return super().mask_size(f"CAST({mask} AS BIT(64))")
 
     def word_agg(self, position: str, word_bits: int) -> str:
         return f"BIT_OR(SET_BIT(CAST(0 AS BIT({word_bits})), CAST({position} AS INTEGER), 1))"

@@ -18,7 +18,9 @@ _ELEMENT_TYPES = {
 class SnowflakeDialect(Dialect):
     name = "snowflake"
     longest_name = 255
-    costs = Costs(pair=40, prune=20, entry=100, place=100, bit=60, candidate=300, word=40, word_bit=0.3)  # assumed
+    costs = Costs(
+        statement=3e8, pair=40, prune=20, entry=100, place=100, bit=60, candidate=300, word=40, word_bit=0.3
+    )  # assumed
     word_sizes = (63,)  # a BIGINT, clear of the sign bit
     can_group_by_array = False  # its meaning on ARRAY is not documented
     typed_arrays = False
@@ -99,8 +101,14 @@ class SnowflakeDialect(Dialect):
     # Each bit function and its arguments stand in parentheses, so that tools which
     # translate them into operators keep their grouping.
 
+    def bit(self, position: str) -> str:
+        return f"(BITSHIFTLEFT(CAST(1 AS BIGINT), ({position})))"
+
+    def mask_agg(self, mask: str) -> str:
+        return f"BITOR_AGG({mask})"
+
     def word_agg(self, position: str, word_bits: int) -> str:
-        return f"BITOR_AGG((BITSHIFTLEFT(CAST(1 AS BIGINT), ({position}))))"
+        return self.mask_agg(self.bit(position))
 
     def bit_and(self, left: str, right: str) -> str:
         return f"(BITAND(({left}), ({right})))"

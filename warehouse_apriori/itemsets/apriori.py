@@ -1,29 +1,22 @@
-"""The level loop (Agrawal and Srikant, 1994).
-
-Each level starts from the one below and either its tails or its bitmaps. The search begins with tails and
-may turn them into bitmaps at any level; it never turns back.
-"""
+"""The level loop (Agrawal and Srikant, 1994)."""
 
 import time
-from contextlib import nullcontext
 
 from warehouse_apriori.engines.workspace import Table, Workspace, log
-from warehouse_apriori.itemsets import arrays, bitmaps, foresight, limits, planner, singles
-from warehouse_apriori.itemsets.bitmaps import Bitmaps
+from warehouse_apriori.itemsets import foresight, limits, singles
 from warehouse_apriori.itemsets.corpus import Corpus
+from warehouse_apriori.itemsets.counting import Tallier
 from warehouse_apriori.itemsets.level import Lattice, LevelTables, measure, subsets_sql
 from warehouse_apriori.itemsets.singles import Focus
-from warehouse_apriori.itemsets.tails import Tails, collapse, trim
+from warehouse_apriori.itemsets.tails import trim
 from warehouse_apriori.options import SearchOptions
 from warehouse_apriori.summary import Level
-
-State = Tails | Bitmaps | None  # nothing is left to count with once no itemset is a key
 
 
 def find_itemsets(
     work: Workspace, corpus: Corpus, thresholds: Table, options: SearchOptions, focus: Focus | None = None
 ) -> Lattice:
-    with work.scope() as kept:
+    with work.backend.any_order(), work.scope() as kept:
         lattice = _Search(work, corpus, options).run(thresholds, focus)
         kept += [lattice.itemsets, lattice.subsets]
     return lattice
@@ -40,22 +33,21 @@ class _Search:
         self.levels: list[LevelTables] = []
         self.summaries: list[Level] = []
         self.barred: Table | None = None
-        self.highest_id: int | None = None  # of any item in the tails
-        self.load: planner.Workload | None = None  # of the tails, while there are tails
         self.clock = time.perf_counter()
 
     def run(self, thresholds: Table, focus: Focus | None) -> Lattice:
-        state: State = self._first_level(thresholds, focus)
+        tallier = self._first_level(thresholds, focus)
         while self._goes_on(all_rules=focus is None):
             if len(self.levels) > 1:
-                state = self._advance(state)
-            state = self._count(state)
+                tallier.advance(*self.levels[-2:])
+            self._next_level(tallier)
         return self._lattice(thresholds)
 
-    def _first_level(self, thresholds: Table, focus: Focus | None) -> Tails:
+    def _first_level(self, thresholds: Table, focus: Focus | None) -> Tallier:
         work = self.work
         viable = singles.viable_items(work, self.corpus, thresholds, self.options)
-        tails = trim(work, self.corpus, viable)
+        highest_id = work.fetch("viable_items", f"SELECT MAX(item_id) FROM {viable}")[0][0] if work.live else None
+        tails = trim(work, self.corpus, viable, highest_id)
         if focus:
             tails = singles.narrow(work, tails, viable, focus)
         itemsets = work.create(
@@ -64,9 +56,7 @@ class _Search:
         subsets = f"SELECT itemset_id, item_id, parent_id AS subset_id FROM {itemsets}"
         self._add_level(itemsets, subsets, "arrays", work.count(viable) if work.live else 0)
         self.barred = singles.barred_pairs(work, self.corpus, itemsets)
-        if work.live:
-            [(self.highest_id,)] = work.fetch("viable_items", f"SELECT MAX(item_id) FROM {viable}")
-        return tails
+        return Tallier(work, self.corpus, self.options, tails, highest_id)
 
     def _goes_on(self, all_rules: bool) -> bool:
         level = self.levels[-1]
@@ -75,70 +65,11 @@ class _Search:
         foresight.refuse_if_hopeless(self.work, level, self.barred, self.depth, self.options, all_rules)
         return True
 
-    def _advance(self, state: State) -> State:
-        """Bring the tails or bitmaps up to the newest level."""
-        parents, level = self.levels[-2:]
-        if state is None or (level.shape and not level.shape.keys and self.options.kernel != "arrays"):
-            return None
-        load = self.load if self.options.kernel == "auto" else None
-        if (
-            isinstance(state, Tails)
-            and load
-            and level.shape
-            and planner.prefers_bitmaps_to_pruning(self.dialect, load, parents.size, level.shape)
-        ):
-            state = self._to_bitmaps(state, parents)
-        if isinstance(state, Tails):
-            advanced: State = arrays.advance(self.work, state, parents, level, self.highest_id)
-        else:
-            select = bitmaps.advance_sql(self.dialect, state, level)
-            advanced = Bitmaps.create(self.work, f"bitmaps_{level.size}", select, state.word_bits)
-        self.work.drop(state.table)
-        return advanced
-
-    def _count(self, state: State) -> State:
-        work, level = self.work, self.levels[-1]
-        size, self.load = level.size + 1, None
-        if isinstance(state, Tails) and level.shape:
-            self.load = planner.survey(work, state, level)
-            if size == 2 and planner.should_collapse(work, state, self.load, self.highest_id or 0):
-                state = collapse(work, state, self.highest_id or 0)
-                self.load = planner.survey(work, state, level)
-        if level.shape:
-            limits.check_level(work, self.corpus.lines, size, level.shape, self.load, self.options)
-        if isinstance(state, Tails) and self._turns_to_bitmaps():
-            state = self._to_bitmaps(state, level)
-
-        grid = self._grid() if isinstance(state, Tails) else None
-        if isinstance(state, Tails):
-            kernel, counts = "arrays", arrays.count_sql(self.dialect, state, level, grid)
-        else:
-            candidates = work.create(f"candidates_{size}", bitmaps.candidates_sql(level))
-            kernel, counts = "bitmaps", bitmaps.count_sql(work, candidates, state)
-        with work.backend.dense_grouping() if grid else nullcontext():
-            itemsets = work.create(f"level_{size}", self._frequent_sql(counts))
-        self._add_level(itemsets, subsets_sql(itemsets, level), kernel, level.shape.candidates if level.shape else 0)
-        return state
-
-    def _turns_to_bitmaps(self) -> bool:
+    def _next_level(self, tallier: Tallier) -> None:
         level = self.levels[-1]
-        if self.options.kernel != "auto":
-            return self.options.kernel == "bitmaps"
-        if self.load is None or level.shape is None:  # a script cannot measure; this suits sales data
-            return level.size > 1
-        return planner.prefers_bitmaps(self.dialect, self.load, level.size, level.shape, level.size + 1 == self.depth)
-
-    def _to_bitmaps(self, tails: Tails, level: LevelTables) -> Bitmaps:
-        order = planner.basket_order(self.dialect, self.load, level.size, self.highest_id)
-        word_bits = planner.word_bits(self.dialect, self.load)
-        select = bitmaps.build_sql(self.dialect, tails, level, word_bits, self.corpus.basket_count, order)
-        return Bitmaps.create(self.work, f"bitmaps_{level.size}", select, word_bits)
-
-    def _grid(self) -> arrays.Grid | None:
-        first_pairs = len(self.levels) == 1 and not self.corpus.lines.segments
-        if first_pairs and self.load and self.highest_id:
-            return planner.pair_grid(self.dialect, self.load, self.highest_id)
-        return None
+        kernel, counts = tallier.count(level, is_last=level.size + 1 == self.depth)
+        itemsets = self.work.create(f"level_{level.size + 1}", self._frequent_sql(counts))
+        self._add_level(itemsets, subsets_sql(itemsets, level), kernel, level.shape.candidates if level.shape else 0)
 
     def _frequent_sql(self, counts: str) -> str:
         below = self.levels[-1]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from warehouse_apriori.engines.dialect import Dialect
 from warehouse_apriori.engines.workspace import Workspace
-from warehouse_apriori.itemsets.level import CANDIDATE_COLUMNS, LevelTables, lowest_min_count
-from warehouse_apriori.itemsets.tails import Tails, has_a_pair
+from warehouse_apriori.itemsets.level import LevelTables
+from warehouse_apriori.itemsets.tails import Tails, unpack
 
 _MOST_BITS_IN_ID_SETS = 2**29
 
@@ -34,35 +34,53 @@ class Grid:
         return self.corner + (self.highest_id - self.width + 1) * self.width
 
 
-def pair_counts_sql(dialect: Dialect, tails: Tails, at_least: str, grid: Grid | None = None) -> str:
-    """prefix_id, first_item, second_item, support_count; second_item has the lower id."""
-    rows = f"SELECT * FROM {tails.scan} AS t WHERE {has_a_pair(dialect)}"
+def count_pairs(work: Workspace, tails: Tails, at_least: str = "1", grid: Grid | None = None) -> str:
+    """For whole baskets: a SELECT of first_item, second_item (the lower id) and support_count."""
+    dialect, tails = work.dialect, unpack(work, tails)
     if grid is None:
-        return _hashed_counts(dialect, tails, rows, at_least)
-    in_grid = _grid_counts(dialect, tails, rows, at_least, grid)
-    if grid.is_whole:
-        return in_grid
-    rare = dialect.filter_ids("items", f">= {grid.width}")
-    rare_rows = f"SELECT {tails.carry('prefix_id')}, {rare} AS items FROM ({rows}) AS t"
-    suspects = _suspects(dialect, tails, rare_rows, at_least, grid)
-    return f"({in_grid}) UNION ALL ({_hashed_counts(dialect, tails, rare_rows, at_least, suspects)})"
+        return _hashed_counts(dialect, tails, at_least)
+    select = _grid_counts(dialect, tails, at_least, grid)
+    if not grid.is_whole:
+        rare = dialect.filter_ids("items", f">= {grid.width}")
+        rest = _hashed_counts(dialect, tails, at_least, rare, _likely_firsts(dialect, tails, at_least, rare, grid))
+        select = f"({select}) UNION ALL ({rest})"
+    with work.backend.dense_grouping():
+        return f"SELECT * FROM {work.create('pairs', select)}"
 
 
-def _hashed_counts(dialect: Dialect, tails: Tails, rows: str, at_least: str, only_firsts: str = "") -> str:
-    pairs = dialect.flatten("firsts", tails.carry("prefix_id, first_item"), "items", "second_item")
+def count_extensions(dialect: Dialect, tails: Tails, at_least: str) -> str:
+    """The same under each prefix_id."""
+    return _hashed_counts(dialect, tails, at_least, first="prefix_id, first_item")
+
+
+def _with_pairs(dialect: Dialect, tails: Tails, keep: str, seconds: str, firsts: str = "seconds", row: str = "") -> str:
+    """A WITH clause whose `pairs` has the `keep` columns and a second_item, for two arrays made from each tail.
+
+    `row` is a SELECT from `firsts`, to add to or filter them before they are paired.
+    """
+    by_tail = tails.carry("prefix_id, seconds" if "prefix_id" in keep else "seconds")
     return f"""
-        WITH tails AS ({rows}),
-        firsts AS ({dialect.flatten("tails", tails.carry("prefix_id, items"), "items", "first_item")}),
-        pairs AS ({pairs}{f" WHERE first_item IN ({only_firsts})" if only_firsts else ""})
-        SELECT prefix_id, first_item, second_item, {tails.tally} AS support_count
+        WITH tails AS (SELECT *, {seconds} AS seconds FROM {tails.scan} AS t WHERE {tails.has_a_pair(dialect)}),
+        firsts AS ({dialect.flatten("tails", by_tail, firsts, "first_item")}),
+        pairs AS ({dialect.flatten(f"({row}) AS f" if row else "firsts", tails.carry(keep), "seconds", "second_item")})
+    """
+
+
+def _hashed_counts(
+    dialect: Dialect, tails: Tails, at_least: str, items: str = "items", only: str = "", first: str = "first_item"
+) -> str:
+    row = f"SELECT * FROM firsts WHERE first_item IN ({only})" if only else ""
+    return f"""
+        {_with_pairs(dialect, tails, first, items, row=row)}
+        SELECT {first}, second_item, {tails.tally} AS support_count
         FROM pairs
         WHERE second_item < first_item
-        GROUP BY prefix_id, first_item, second_item
+        GROUP BY {first}, second_item
         HAVING {tails.tally} >= {at_least}
     """
 
 
-def _suspects(dialect: Dialect, tails: Tails, rows: str, at_least: str, grid: Grid) -> str:
+def _likely_firsts(dialect: Dialect, tails: Tails, at_least: str, rare_items: str, grid: Grid) -> str:
     """The first items that may have a frequent pair beyond the grid's width.
 
     Such pairs are many and nearly all rare. Several share each counter, which then bounds them all
@@ -71,9 +89,7 @@ def _suspects(dialect: Dialect, tails: Tails, rows: str, at_least: str, grid: Gr
     columns = 1 << (grid.width // 2).bit_length() - 1
     cell = f"first_item * {columns} + {dialect.bit_and('second_item', str(columns - 1))}"
     return f"""
-        WITH tails AS ({rows}),
-        firsts AS ({dialect.flatten("tails", tails.carry("items"), "items", "first_item")}),
-        pairs AS ({dialect.flatten("firsts", tails.carry("first_item"), "items", "second_item")}),
+        {_with_pairs(dialect, tails, "first_item", rare_items)},
         cells AS (
             SELECT {dialect.dense_key(cell, (grid.highest_id + 1) * columns)} AS cell
             FROM pairs
@@ -85,7 +101,7 @@ def _suspects(dialect: Dialect, tails: Tails, rows: str, at_least: str, grid: Gr
     """
 
 
-def _grid_counts(dialect: Dialect, tails: Tails, rows: str, at_least: str, grid: Grid) -> str:
+def _grid_counts(dialect: Dialect, tails: Tails, at_least: str, grid: Grid) -> str:
     common = "items" if grid.is_whole else dialect.filter_ids("items", f"< {grid.width}")
     row_start = f"""
         CAST(CASE WHEN first_item < {grid.width} THEN {dialect.quotient("first_item * (first_item - 1)", 2)}
@@ -95,11 +111,9 @@ def _grid_counts(dialect: Dialect, tails: Tails, rows: str, at_least: str, grid:
         CAST(CASE WHEN cell < {grid.corner} THEN FLOOR((1 + SQRT(1 + 8 * cell)) / 2)
             ELSE {grid.width} + {dialect.quotient(f"cell - {grid.corner}", grid.width)} END AS INTEGER)
     """
+    starts = f"SELECT *, {row_start} AS row_start FROM firsts"
     return f"""
-        WITH tails AS (SELECT *, {common} AS common FROM ({rows}) AS t),
-        firsts AS ({dialect.flatten("tails", tails.carry("common"), "items", "first_item")}),
-        starts AS (SELECT *, {row_start} AS row_start FROM firsts),
-        pairs AS ({dialect.flatten("starts", tails.carry("first_item, row_start"), "common", "second_item")}),
+        {_with_pairs(dialect, tails, "first_item, row_start", common, "items", starts)},
         cells AS (
             SELECT {dialect.dense_key("row_start + second_item", grid.cells)} AS cell, {tails.tally} AS support_count
             FROM pairs
@@ -107,18 +121,8 @@ def _grid_counts(dialect: Dialect, tails: Tails, rows: str, at_least: str, grid:
             GROUP BY cell
             HAVING {tails.tally} >= {at_least}
         )
-        SELECT -1 AS prefix_id, first_item, CAST(cell - {row_start} AS INTEGER) AS second_item, support_count
+        SELECT first_item, CAST(cell - {row_start} AS INTEGER) AS second_item, support_count
         FROM (SELECT *, {row} AS first_item FROM cells) AS c
-    """
-
-
-def count_sql(dialect: Dialect, tails: Tails, level: LevelTables, grid: Grid | None) -> str:
-    """The next level's candidates that occur, with their counts."""
-    return f"""
-        SELECT {CANDIDATE_COLUMNS}, c.support_count
-        FROM ({pair_counts_sql(dialect, tails, lowest_min_count(level), grid)}) AS c
-        JOIN {level.itemsets} AS a ON a.parent_id = c.prefix_id AND a.item_id = c.first_item
-        JOIN {level.itemsets} AS b ON b.parent_id = c.prefix_id AND b.item_id = c.second_item
     """
 
 
@@ -143,6 +147,7 @@ def advance(work: Workspace, tails: Tails, parents: LevelTables, level: LevelTab
         JOIN {parents.itemsets} AS p ON p.itemset_id = c.parent_id
         """,
     )
+    same_prefix = "AND e.prefix_id = f.prefix_id" if parents.size > 1 else ""  # an item id tells its segment
     worth_listing = f"CASE WHEN {size('useful')} >= 2 AND {size('items')} >= 3 THEN items END"
     select = f"""
         WITH all_extensions AS (
@@ -156,12 +161,12 @@ def advance(work: Workspace, tails: Tails, parents: LevelTables, level: LevelTab
         ),
         narrowed AS (
             SELECT {tails.carry("t.prefix_id, t.items")}, {dialect.intersect("t.items", "e.ids", highest_id)} AS useful
-            FROM {tails.table} AS t
+            FROM {tails.scan} AS t
             LEFT JOIN all_extensions AS e ON e.prefix_id = t.prefix_id {dialect.compute_here}
         ),
         firsts AS ({dialect.flatten("narrowed", tails.carry("prefix_id, useful"), worth_listing, "first_item")})
         SELECT {tails.carry("e.parent_id AS prefix_id")}, {dialect.intersect("f.useful", "e.ids", highest_id)} AS items
         FROM firsts AS f
-        JOIN {extensions} AS e ON e.prefix_id = f.prefix_id AND e.first_item = f.first_item
+        JOIN {extensions} AS e ON e.first_item = f.first_item {same_prefix}
     """
     return Tails.create(work, f"tails_{level.size}", select, tails.weighted)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from warehouse_apriori.engines.dialect import Dialect
 from warehouse_apriori.engines.workspace import Table, Workspace
 from warehouse_apriori.itemsets.level import CANDIDATE_COLUMNS, LevelTables
-from warehouse_apriori.itemsets.tails import Tails, has_a_pair
+from warehouse_apriori.itemsets.tails import Tails
 
 
 @dataclass(frozen=True)
@@ -18,24 +18,29 @@ class Bitmaps:
 
     table: Table
     scan: str  # the same rows, for a FROM clause with an alias
+    size: int  # of the itemsets
     word_bits: int
 
     @classmethod
-    def create(cls, work: Workspace, step: str, select: str, word_bits: int) -> "Bitmaps":
-        table = work.create(step, select)
-        return cls(table, work.spread(table), word_bits)
+    def create(cls, work: Workspace, size: int, select: str, word_bits: int) -> "Bitmaps":
+        table = work.create(f"bitmaps_{size}", select)
+        return cls(table, work.spread(table), size, word_bits)
 
 
 def build_sql(dialect: Dialect, tails: Tails, level: LevelTables, word_bits: int, basket_count: int, order: str) -> str:
     """The bitmaps of a level, from the tails that hold its itemsets."""
+    if tails.packing and len(tails.packing.masks) > 1:
+        # The rows are read once for each mask, and an engine may number them afresh each time.
+        order = tails.packing.rarest_first
     if tails.weighted:
         # A row of weight 5 takes a bit in a word of weight 1 and in one of weight 4.
         powers = ", ".join(f"({2**n})" for n in range(basket_count.bit_length()))
         numbered = f"""
-            SELECT t.prefix_id, t.items, p.weight, {dialect.row_number("t.prefix_id, p.weight", order)} - 1 AS place
+            SELECT prefix_id, {tails.contents}, p.weight,
+                {dialect.row_number("prefix_id, p.weight", order)} - 1 AS place
             FROM {tails.table} AS t
             JOIN (VALUES {powers}) AS p (weight) ON {dialect.bit_and("t.weight", "p.weight")} > 0
-            WHERE {has_a_pair(dialect)}
+            WHERE {tails.has_a_pair(dialect)}
         """
     else:
         one_prefix = level.size == 1 and level.shape is not None and level.shape.parents == 1
@@ -44,17 +49,18 @@ def build_sql(dialect: Dialect, tails: Tails, level: LevelTables, word_bits: int
             if one_prefix and not order
             else f"{dialect.row_number('' if one_prefix else 'prefix_id', order)} - 1"
         )
-        numbered = (
-            f"SELECT prefix_id, items, 1 AS weight, {place} AS place FROM {tails.table} WHERE {has_a_pair(dialect)}"
-        )
+        numbered = f"""
+            SELECT prefix_id, items, 1 AS weight, {place} AS place FROM {tails.table} WHERE {tails.has_a_pair(dialect)}
+        """
     placed = f"""
-        SELECT prefix_id, items, weight,
-            {dialect.quotient("place", word_bits)} AS block, MOD(place, {word_bits}) AS bit_number
+        SELECT prefix_id, {tails.contents}, weight,
+            CAST({dialect.quotient("place", word_bits)} AS INTEGER) AS block,
+            CAST(MOD(place, {word_bits}) AS INTEGER) AS bit_number
         FROM ({numbered}) AS numbered
     """
     return f"""
         WITH placed AS ({placed}),
-        bits AS ({dialect.flatten("placed", "prefix_id, weight, block, bit_number", "items", "item_id")}),
+        bits AS ({tails.flatten(dialect, "placed", "prefix_id, weight, block, bit_number")}),
         words AS (
             SELECT prefix_id, item_id, weight, block, {dialect.word_agg("bit_number", word_bits)} AS word
             FROM bits
@@ -98,7 +104,8 @@ def _shared_sql(dialect: Dialect, pairs: Table | str, bitmaps: Bitmaps, keep: st
         SELECT {keep}, a.weight, a.block, {dialect.bit_and("a.word", "b.word")} AS word
         FROM {pairs} AS p
         JOIN {bitmaps.scan} AS a ON a.itemset_id = p.parent_id
-        LEFT JOIN {bitmaps.table} AS b ON b.itemset_id = p.sibling_id AND b.weight = a.weight AND b.block = a.block
+        LEFT JOIN {dialect.hashed_side(bitmaps.table.name)} AS b
+            ON b.itemset_id = p.sibling_id AND b.weight = a.weight AND b.block = a.block
     """
 
 
@@ -122,10 +129,20 @@ def count_sql(work: Workspace, candidates: Table, bitmaps: Bitmaps | None) -> st
     """
 
 
-def advance_sql(dialect: Dialect, bitmaps: Bitmaps, level: LevelTables) -> str:
-    """The bitmaps of a level's keys, from those of the level below."""
-    return f"""
+def advance(work: Workspace, bitmaps: Bitmaps, level: LevelTables, candidates: Table) -> Bitmaps:
+    """From the bitmaps of the level below, those that it takes to count the candidates."""
+    needed = f"""(
+        SELECT * FROM {level.itemsets} WHERE itemset_id IN (
+            SELECT parent_id FROM {candidates} WHERE to_count = 1
+            UNION ALL
+            SELECT sibling_id FROM {candidates} WHERE to_count = 1
+        )
+    )"""
+    select = f"""
         SELECT *
-        FROM ({_shared_sql(dialect, level.itemsets, bitmaps, "p.itemset_id")} WHERE p.is_key = 1) AS shared
-        WHERE COALESCE({dialect.has_a_bit("word", bitmaps.word_bits)}, FALSE)
+        FROM ({_shared_sql(work.dialect, needed, bitmaps, "p.itemset_id")}) AS shared
+        WHERE COALESCE({work.dialect.has_a_bit("word", bitmaps.word_bits)}, FALSE)
     """
+    advanced = Bitmaps.create(work, level.size, select, bitmaps.word_bits)
+    work.drop(bitmaps.table)
+    return advanced

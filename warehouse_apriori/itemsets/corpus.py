@@ -1,10 +1,13 @@
-"""Numbers the items and gathers each basket into an array. Nothing here depends on a threshold."""
+"""Numbers the items and gathers each basket. Nothing here depends on a threshold."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from warehouse_apriori.engines.workspace import Table, Workspace
+from warehouse_apriori.itemsets.packing import MOST_PACKED_ITEMS, Packing
 from warehouse_apriori.sources.lines import Lines
+
+LEAST_ROWS_TO_PACK = 500_000  # on fewer, the further statements cost more than they save
 
 
 @dataclass(frozen=True)
@@ -13,42 +16,56 @@ class Corpus:
 
     lines: Lines
     items: Table  # item_id, segment_id, segment_1.., item, row_count; ids rise as items get rarer
-    baskets: Table  # segment_id, items: distinct ids in any order
+    baskets: Table  # segment_id, items: distinct ids in any order; with a packing, its masks and a weight
     segments: Table  # segment_id, segment_1.., basket_count, item_count
     # The rest is unknown to a script.
     basket_count: int = 0
     item_count: int = 0
     has_repeats: bool = True  # if not, an item's row_count is its support count
+    packing: Packing | None = None
+    basket_widths: dict[int, int] = field(default_factory=dict)  # how many baskets hold so many different items
 
 
 def encode(work: Workspace, lines: Lines) -> Corpus:
     items = work.create("items", _items(work, lines))
     if not work.live:
         baskets = work.create("baskets", _baskets(work, lines, items, has_null_items=True))
-        return Corpus(lines, items, baskets, work.create("segments", _segments(lines, items, baskets)))
+        return Corpus(lines, items, baskets, work.create("segments", _segments(lines, items, baskets, "COUNT(*)")))
 
-    rows, null_baskets, null_items, item_count = _profile(work, items)
+    rows, null_baskets, null_items, item_count, last_item = _profile(work, items)
     if null_baskets:
         work.note(f"{null_baskets:,} {_rows_have(null_baskets)} no basket and gave no item.")
     if null_items and lines.null_items_are_faults:
         work.note(f"{null_items:,} {_rows_have(null_items)} no item. Their baskets still count.")
 
-    select = _baskets(work, lines, items, bool(null_items))
+    dialect, packing = work.dialect, None
+    if rows >= LEAST_ROWS_TO_PACK and work.count(items) <= MOST_PACKED_ITEMS:
+        packing = Packing.create(work, items)
+        baskets = work.create("baskets", _packed_baskets(work, lines, items, bool(null_items), packing))
+        width, tally = packing.size, "CAST(SUM(weight) AS BIGINT)"
+    else:
+        baskets = _gather(work, lines, items, bool(null_items), rows)
+        # The ids of NULL items come after all others.
+        width = dialect.array_size(dialect.ids_up_to("items", str(last_item)) if null_items else "items")
+        tally = "COUNT(*)"
+
+    by_width = work.fetch("baskets", f"SELECT {width}, {tally} FROM {baskets} GROUP BY 1")
+    widths = {int(width): int(count) for width, count in by_width}
+    has_repeats = sum(width * count for width, count in widths.items()) != rows - null_items
+    segments = work.create("segments", _segments(lines, items, baskets, tally))
+    return Corpus(lines, items, baskets, segments, sum(widths.values()), item_count, has_repeats, packing, widths)
+
+
+def _gather(work: Workspace, lines: Lines, items: Table, has_null_items: bool, rows: int) -> Table:
     passes = math.ceil(rows / (work.backend.rows_per_pass() or math.inf))
     if passes <= 1:
-        baskets = work.create("baskets", select)
-    else:
-        share = f"HASH({', '.join(lines.basket_keys)}) % {passes}"
-        first, *rest = (_baskets(work, lines, items, bool(null_items), f"{share} = {n}") for n in range(passes))
-        baskets = work.create("baskets", first)
-        for select in rest:
-            work.append("baskets", baskets, select)
-
-    [(basket_count, entries)] = work.fetch(
-        "baskets", f"SELECT COUNT(*), SUM({work.dialect.array_size('items')}) FROM {baskets}"
-    )
-    segments = work.create("segments", _segments(lines, items, baskets))
-    return Corpus(lines, items, baskets, segments, basket_count, item_count, has_repeats=entries != rows)
+        return work.create("baskets", _baskets(work, lines, items, has_null_items))
+    share = f"HASH({', '.join(lines.basket_keys)}) % {passes}"
+    first, *rest = (_baskets(work, lines, items, has_null_items, f"{share} = {n}") for n in range(passes))
+    baskets = work.create("baskets", first)
+    for select in rest:
+        work.append("baskets", baskets, select)
+    return baskets
 
 
 def _rows_have(count: int) -> str:
@@ -83,7 +100,7 @@ def _profile(work: Workspace, items: Table) -> list[int]:
         f"""
         SELECT
             SUM(basket_rows), SUM(all_rows - basket_rows), SUM(basket_rows - row_count),
-            COUNT(DISTINCT CASE WHEN row_count > 0 THEN item END)
+            COUNT(DISTINCT CASE WHEN row_count > 0 THEN item END), COUNT(CASE WHEN row_count > 0 THEN 1 END)
         FROM {items}
         """,
     )
@@ -96,22 +113,32 @@ def match_items(work: Workspace, lines: Lines, has_null_items: bool = False) -> 
     return " AND ".join([same_item, *work.dialect.same_keys("i", "l", lines.segment_keys)])
 
 
-def _baskets(work: Workspace, lines: Lines, items: Table, has_null_items: bool, share: str = "") -> str:
+def _by_basket(work: Workspace, lines: Lines, items: str, has_null_items: bool, contents: str, share: str = "") -> str:
+    """segment_id, and these aggregates of each basket's items `i`."""
     keys = (["i.segment_id"] if lines.segments else []) + lines.basket_keys
     return f"""
-        SELECT segment_id, {work.dialect.distinct_ids("ids")} AS items
-        FROM (
-            SELECT {"i.segment_id" if lines.segments else "1"} AS segment_id,
-                {work.dialect.array_agg("i.item_id")} AS ids
-            FROM {lines.relation} AS l
-            JOIN {items} AS i ON {match_items(work, lines, has_null_items)}
-            WHERE {" AND ".join(filter(None, [lines.has_basket, share]))}
-            GROUP BY {", ".join(keys)}
-        ) AS gathered
+        SELECT {"i.segment_id" if lines.segments else "1"} AS segment_id, {contents}
+        FROM {lines.relation} AS l
+        JOIN {items} AS i ON {match_items(work, lines, has_null_items)}
+        WHERE {" AND ".join(filter(None, [lines.has_basket, share]))}
+        GROUP BY {", ".join(keys)}
     """
 
 
-def _segments(lines: Lines, items: Table, baskets: Table) -> str:
+def _baskets(work: Workspace, lines: Lines, items: Table, has_null_items: bool, share: str = "") -> str:
+    gathered = _by_basket(
+        work, lines, items.name, has_null_items, f"{work.dialect.array_agg('i.item_id')} AS ids", share
+    )
+    return f"SELECT segment_id, {work.dialect.distinct_ids('ids')} AS items FROM ({gathered}) AS gathered"
+
+
+def _packed_baskets(work: Workspace, lines: Lines, items: Table, has_null_items: bool, packing: Packing) -> str:
+    with_bits = f"(SELECT * FROM {items} JOIN {packing.bits} USING (item_id))"
+    gathered = _by_basket(work, lines, with_bits, has_null_items, packing.gathered("i"))
+    return packing.merged(gathered, "segment_id", "COUNT(*)")
+
+
+def _segments(lines: Lines, items: Table, baskets: Table, tally: str) -> str:
     keys = ", ".join(["segment_id", *lines.segment_keys])
     return f"""
         SELECT named.*, sized.basket_count
@@ -121,6 +148,6 @@ def _segments(lines: Lines, items: Table, baskets: Table) -> str:
             GROUP BY {keys}
         ) AS named
         JOIN (
-            SELECT segment_id, COUNT(*) AS basket_count FROM {baskets} GROUP BY segment_id
+            SELECT segment_id, {tally} AS basket_count FROM {baskets} GROUP BY segment_id
         ) AS sized ON sized.segment_id = named.segment_id
     """

@@ -26,9 +26,14 @@ class Shape:
     parents: int
     keys: int
     occurrences: int  # the sum of the itemsets' counts
+    parent_occurrences: int  # the same for each one's parent
     lowest_min_count: int
     perfect_extensions: int  # the most children that any parent has in every one of its baskets
     likely_extensions: int  # the same, in at least half of them
+
+    @property
+    def mean_confidence(self) -> float:
+        return self.occurrences / self.parent_occurrences
 
 
 @dataclass(frozen=True)
@@ -61,11 +66,11 @@ def measure(work: Workspace, itemsets: Table) -> Shape | None:
         f"""
         SELECT
             SUM(children), SUM(children * (children - 1)) / 2, COUNT(*),
-            SUM(key_count), SUM(occurrences), MIN(min_count), MAX(perfect), MAX(likely)
+            SUM(key_count), SUM(occurrences), SUM(parent_occurrences), MIN(min_count), MAX(perfect), MAX(likely)
         FROM (
             SELECT
                 COUNT(*) AS children, SUM(is_key) AS key_count, SUM(support_count) AS occurrences,
-                MIN(min_count) AS min_count,
+                SUM(parent_count) AS parent_occurrences, MIN(min_count) AS min_count,
                 COUNT(CASE WHEN support_count = parent_count THEN 1 END) AS perfect,
                 COUNT(CASE WHEN 2 * support_count >= parent_count THEN 1 END) AS likely
             FROM {itemsets}
@@ -80,6 +85,17 @@ def measure(work: Workspace, itemsets: Table) -> Shape | None:
 
 def lowest_min_count(level: LevelTables) -> str:
     return str(level.shape.lowest_min_count) if level.shape else f"(SELECT MIN(min_count) FROM {level.itemsets})"
+
+
+def named_candidates_sql(pairs: str, level: LevelTables, *more_columns: str) -> str:
+    """The candidates that a SELECT `p` names by first_item, second_item and, above the pairs, prefix_id."""
+    prefix = "AND a.parent_id = p.prefix_id" if level.size > 1 else ""
+    return f"""
+        SELECT {", ".join([CANDIDATE_COLUMNS, *more_columns])}
+        FROM ({pairs}) AS p
+        JOIN {level.itemsets} AS a ON a.item_id = p.first_item {prefix}
+        JOIN {level.itemsets} AS b ON b.parent_id = a.parent_id AND b.item_id = p.second_item
+    """
 
 
 def subsets_sql(itemsets: Table, below: LevelTables) -> str:

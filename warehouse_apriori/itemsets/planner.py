@@ -1,26 +1,34 @@
 """Chooses how to count a level, from the size of the tails and the number of candidates."""
 
+import dataclasses
+import math
 from dataclasses import dataclass
 
 from warehouse_apriori.engines.dialect import Dialect
 from warehouse_apriori.engines.workspace import Workspace
 from warehouse_apriori.itemsets.arrays import Grid
 from warehouse_apriori.itemsets.level import LevelTables, Shape
-from warehouse_apriori.itemsets.tails import Tails, has_a_pair
+from warehouse_apriori.itemsets.tails import Tails
+
+_STORING = 2  # a bitmap costs this many times as much to store as to count
+_LEAST_DENSITY_TO_ORDER = 0.04
+_LEAST_COUNT_TO_THIN = 50  # below it, nearly every pair that occurs would be stored as a possible suspect
 
 
 @dataclass(frozen=True)
 class Workload:
+    itemsets: int  # of the level that the tails hold
     rows: int
     entries: int  # items in all tails
     pairs: int  # what the array kernel would list
     widest: int
     bits_per_candidate: float  # the tails under a candidate's prefix, on average
+    is_packed: bool
 
 
 def survey(work: Workspace, tails: Tails, level: LevelTables) -> Workload:
     dialect = work.dialect
-    width = f"CAST({dialect.array_size('items')} AS BIGINT)"
+    width = f"CAST({tails.width(dialect)} AS BIGINT)"
     [(*counts, bits_per_candidate)] = work.fetch(
         "survey",
         f"""
@@ -31,7 +39,7 @@ def survey(work: Workspace, tails: Tails, level: LevelTables) -> Workload:
             SELECT prefix_id, COUNT(*) AS tails, SUM({width}) AS entries,
                 SUM({width} * ({width} - 1)) AS pairs, MAX({width}) AS widest
             FROM {tails.table}
-            WHERE {has_a_pair(dialect)}
+            WHERE {tails.has_a_pair(dialect)}
             GROUP BY prefix_id
         ) AS t
         JOIN (
@@ -42,21 +50,23 @@ def survey(work: Workspace, tails: Tails, level: LevelTables) -> Workload:
         """,
     )
     rows, entries, pairs, widest = (int(count or 0) for count in counts)
-    return Workload(rows, entries, pairs, widest, float(bits_per_candidate or 0))
+    itemsets, is_packed = work.count(level.itemsets), tails.packing is not None
+    return Workload(itemsets, rows, entries, pairs, widest, float(bits_per_candidate or 0), is_packed)
 
 
 def should_collapse(work: Workspace, tails: Tails, load: Workload, highest_id: int) -> bool:
     """Whether most baskets of a sample have a twin in it. The whole then has even more."""
     dialect = work.dialect
-    if not dialect.can_group_by_array or load.rows < 5_000 or highest_id > 1_000:
+    if tails.weighted or not dialect.can_group_by_array or load.rows < 5_000 or highest_id > 1_000:
         return False
+    sample = f"SELECT * FROM {tails.table} WHERE {tails.has_a_pair(dialect)} LIMIT {min(load.rows // 20, 100_000)}"
     [(sampled, alone)] = work.fetch(
         "survey",
         f"""
         SELECT SUM(twins), COUNT(CASE WHEN twins = 1 THEN 1 END)
         FROM (
             SELECT COUNT(*) AS twins
-            FROM (SELECT * FROM {tails.table} WHERE {has_a_pair(dialect)} LIMIT {min(load.rows // 20, 100_000)}) AS t
+            FROM ({sample}) AS t
             GROUP BY prefix_id, {dialect.set_key("t.items", highest_id)}
         ) AS sample_sets
         """,
@@ -64,11 +74,13 @@ def should_collapse(work: Workspace, tails: Tails, load: Workload, highest_id: i
     return bool(alone < 0.6 * float(sampled))
 
 
-def basket_order(dialect: Dialect, load: Workload | None, size: int, highest_id: int | None) -> str:
+def basket_order(dialect: Dialect, tails: Tails, load: Workload | None, size: int, highest_id: int | None) -> str:
     """An ORDER BY that puts like baskets in the same words, so that more words are empty, if that pays."""
     if size > 1 or load is None or not highest_id or load.bits_per_candidate < 20 * word_bits(dialect, load):
         return ""
-    return dialect.likeness("items", highest_id)
+    if load.entries < _LEAST_DENSITY_TO_ORDER * load.rows * load.itemsets:
+        return ""
+    return tails.packing.rarest_first if tails.packing else dialect.likeness("items", highest_id)
 
 
 def word_bits(dialect: Dialect, load: Workload | None) -> int:
@@ -82,35 +94,77 @@ def _and_cost(dialect: Dialect, load: Workload, bits: int) -> float:
     return (load.bits_per_candidate / bits + 0.7) * (dialect.costs.word + dialect.costs.word_bit * bits)
 
 
-def _bitmaps_cost(dialect: Dialect, load: Workload, size: int, candidates: int) -> float:
-    """Of turning the tails of this level into bitmaps, and counting so many candidates with them."""
+def _building_cost(dialect: Dialect, load: Workload, size: int) -> float:
+    """Of turning the tails of this level into bitmaps."""
     costs = dialect.costs
-    building = costs.bit * load.entries + (costs.place * load.rows if size > 1 else 0)
-    return building + candidates * (costs.candidate + _and_cost(dialect, load, word_bits(dialect, load)))
+    numbering = costs.place * load.rows if size > 1 else 0
+    return numbering + costs.bit * load.entries + _counting_cost(dialect, load, _STORING * load.itemsets)
 
 
-def prefers_bitmaps(dialect: Dialect, load: Workload, size: int, shape: Shape, is_last_level: bool) -> bool:
+def _counting_cost(dialect: Dialect, load: Workload, candidates: float) -> float:
+    """With bitmaps that were made from these tails."""
+    return candidates * (dialect.costs.candidate + _and_cost(dialect, load, word_bits(dialect, load)))
+
+
+def prefers_bitmaps(
+    dialect: Dialect, load: Workload, size: int, shape: Shape, is_last_level: bool, thins: bool
+) -> bool:
     """For counting the candidates of a level whose tails are at hand."""
-    per_pair = dialect.costs.pair + (0 if is_last_level else dialect.costs.prune)
-    return _bitmaps_cost(dialect, load, size, shape.candidates) < per_pair * load.pairs
+    costs = dialect.costs
+    listing = _thinning_cost(dialect, load, shape) if thins else costs.pair * load.pairs
+    with_arrays = listing + (0 if is_last_level else costs.prune * load.pairs)
+    if load.is_packed:
+        with_arrays += costs.entry * load.entries
+    return _building_cost(dialect, load, size) + _counting_cost(dialect, load, shape.candidates) < with_arrays
 
 
-def prefers_bitmaps_to_pruning(dialect: Dialect, load: Workload, size: int, next_shape: Shape) -> bool:
-    """After a level was counted from these tails: whether to leave them now, and not prune them first."""
-    if size == 1:  # bitmaps over all baskets lost to arrays for the pairs, and would be emptier still
-        return False
+def prefers_bitmaps_to_pruning(dialect: Dialect, load: Workload, size: int, next_shape: Shape, built: bool) -> bool:
+    """After a level was counted from these tails, or from bitmaps `built` of them: whether to leave them now."""
     costs = dialect.costs
     # The pruned tails would have an entry for each occurrence of the new itemsets, and each level after
-    # that is taken to shrink them as this one did.
-    shrinkage = min(0.7, next_shape.occurrences / max(load.entries, 1))
-    staying = costs.prune * load.pairs + costs.entry * (load.entries / 2 + next_shape.occurrences / (1 - shrinkage))
-    return _bitmaps_cost(dialect, load, size, next_shape.itemsets + next_shape.candidates) < staying
+    # that is taken to shrink them as this one did. Whole baskets are no guide to that.
+    shrinkage = min(0.7, next_shape.occurrences / max(load.entries, 1)) if size > 1 else 0
+    pruning = costs.prune * min(load.pairs, 4 * next_shape.occurrences)
+    staying = pruning + costs.entry * (load.entries / 2 + next_shape.occurrences / (1 - shrinkage))
+    building = 0 if built else _building_cost(dialect, load, size)
+    return building + _counting_cost(dialect, load, _STORING * next_shape.itemsets + next_shape.candidates) < staying
 
 
-def pair_grid(dialect: Dialect, load: Workload, highest_id: int) -> Grid | None:
-    """Each thread clears and reads every counter, so the grid is kept well below the number of pairs."""
+def should_project(dialect: Dialect, load: Workload, pairs: Shape) -> bool:
+    """Whether shorter bitmaps, numbered under each single item, would repay their making."""
+    # Levels are taken to keep growing as this one did, for as long as counts that fall as fast stay frequent.
+    mean_count, growth = pairs.occurrences / pairs.itemsets, pairs.candidates / pairs.itemsets
+    lasts = mean_count * pairs.mean_confidence >= pairs.lowest_min_count
+    candidates = pairs.itemsets + pairs.candidates * (1 + growth / 2 if lasts else 1)
+    shorter = dataclasses.replace(load, bits_per_candidate=load.bits_per_candidate * pairs.mean_confidence / 2)
+    saving = _counting_cost(dialect, load, candidates) - _counting_cost(dialect, shorter, candidates)
+    return saving > 2.5 * dialect.costs.entry * load.entries + 3 * dialect.costs.statement
+
+
+def _thinning_cost(dialect: Dialect, load: Workload, singles: Shape) -> float:
+    if singles.lowest_min_count < _LEAST_COUNT_TO_THIN:
+        return math.inf
+    costs = dialect.costs
+    share_left_out = 0.8 * singles.itemsets * singles.lowest_min_count / singles.occurrences
+    return costs.pair * load.pairs * (1 - share_left_out) ** 2 + costs.entry * load.entries + 8 * costs.statement
+
+
+def should_thin(dialect: Dialect, load: Workload, singles: Shape, highest_id: int) -> bool:
+    """Each tail is intersected with a set of most items, which only a bit string makes cheap."""
+    return dialect.holds_bits(highest_id) and _thinning_cost(dialect, load, singles) < dialect.costs.pair * load.pairs
+
+
+def prefers_bitmaps_for_suspects(dialect: Dialect, load: Workload, suspects: int) -> bool:
+    """For counting the pairs that thinning left in doubt."""
+    share_involved = min(1, 8 * math.sqrt(suspects) / load.itemsets)  # of the tails' pairs; fitted
+    with_arrays = dialect.costs.prune * load.pairs * share_involved + dialect.costs.entry * load.entries / 2
+    return _building_cost(dialect, load, 1) + _counting_cost(dialect, load, suspects) < with_arrays
+
+
+def pair_grid(work: Workspace, load: Workload, highest_id: int) -> Grid | None:
+    most_cells = work.backend.most_dense_keys(load.pairs)
     whole = Grid(highest_id, highest_id)
-    if whole.cells <= min(dialect.most_dense_keys, load.pairs // 4):
+    if whole.cells <= most_cells:
         return whole
-    width = min(dialect.most_dense_keys // 2, load.pairs // 8) // highest_id
+    width = most_cells // 2 // highest_id
     return Grid(highest_id, width) if width >= 32 else None

@@ -52,12 +52,12 @@ def narrow(work: Workspace, tails: Tails, viable: Table, focus: Focus) -> Tails:
                 JOIN {viable} AS w ON w.item_id = e.item_id
                 WHERE e.row_id IN (SELECT row_id FROM entries WHERE item_id IN ({anchors}))
                 GROUP BY e.item_id
-                HAVING COUNT(*) >= MIN(w.min_count)
+                HAVING {tails.tally} >= MIN(w.min_count)
             )
         """)
     # Stored, since it is read several times and an engine may number the rows afresh for each.
-    numbered = work.create("numbered", f"SELECT prefix_id, items, {dialect.row_number()} AS row_id FROM {tails.table}")
-    entries = f"WITH entries AS ({dialect.flatten(numbered.name, 'prefix_id, row_id', 'items', 'item_id')})"
+    numbered = work.create("numbered", f"SELECT *, {dialect.row_number()} AS row_id FROM {tails.table}")
+    entries = f"WITH entries AS ({tails.flatten(dialect, numbered.name, tails.carry('prefix_id, row_id'))})"
     wanted = work.create(
         "wanted_items",
         f"""
@@ -72,17 +72,18 @@ def narrow(work: Workspace, tails: Tails, viable: Table, focus: Focus) -> Tails:
         "narrowed",
         f"""
         {entries}
-        SELECT e.prefix_id, {dialect.array_agg("e.item_id")} AS items
+        SELECT {tails.carry("e.prefix_id")}, {dialect.array_agg("e.item_id")} AS items
         FROM entries AS e
         JOIN {wanted} AS w ON w.item_id = e.item_id
-        GROUP BY e.prefix_id, e.row_id
+        GROUP BY {tails.carry("e.prefix_id, e.row_id")}
         """,
+        tails.weighted,
     )
 
 
 def singles_sql(work: Workspace, tails: Tails, viable: Table, rows_are_counts: bool = False) -> str:
-    entries = work.dialect.flatten(tails.table.name, "prefix_id", "items", "item_id")
-    counts = f"SELECT item_id, COUNT(*) AS support_count FROM ({entries}) AS e GROUP BY item_id"
+    entries = tails.flatten(work.dialect, tails.table.name, tails.carry("prefix_id"))
+    counts = f"SELECT item_id, {tails.tally} AS support_count FROM ({entries}) AS e GROUP BY item_id"
     if rows_are_counts:
         counts = f"SELECT item_id, row_count AS support_count FROM {viable}"
     return f"""

@@ -5,50 +5,100 @@ from dataclasses import dataclass
 from warehouse_apriori.engines.dialect import Dialect
 from warehouse_apriori.engines.workspace import Table, Workspace
 from warehouse_apriori.itemsets.corpus import Corpus
+from warehouse_apriori.itemsets.level import LevelTables
+from warehouse_apriori.itemsets.packing import Packing
+
+_TOTAL_WEIGHT = "CAST(SUM(weight) AS BIGINT)"
 
 
 @dataclass(frozen=True)
 class Tails:
     """Rows of prefix_id, items and, if weighted, weight: the number of baskets that the row stands for.
 
-    The empty prefix of a segment has the id -segment_id. Items are distinct and in any order.
+    The empty prefix of a segment has the id -segment_id. Items are distinct and in any order. Packed tails
+    have masks in place of the array, and are weighted.
     """
 
     table: Table
     scan: str  # the same rows, for a FROM clause with an alias
     weighted: bool = False
+    packing: Packing | None = None
 
     @classmethod
-    def create(cls, work: Workspace, step: str, select: str, weighted: bool = False) -> "Tails":
+    def create(
+        cls, work: Workspace, step: str, select: str, weighted: bool = False, packing: Packing | None = None
+    ) -> "Tails":
         table = work.create(step, select)
-        return cls(table, work.spread(table), weighted)
+        return cls(table, work.spread(table), weighted, packing)
 
     def carry(self, columns: str) -> str:
         return f"{columns}, weight" if self.weighted else columns
 
     @property
     def tally(self) -> str:
-        return "CAST(SUM(weight) AS BIGINT)" if self.weighted else "COUNT(*)"
+        return _TOTAL_WEIGHT if self.weighted else "COUNT(*)"
+
+    @property
+    def contents(self) -> str:
+        return self.packing.columns if self.packing else "items"
+
+    def width(self, dialect: Dialect) -> str:
+        return self.packing.size if self.packing else dialect.array_size("items")
+
+    def has_a_pair(self, dialect: Dialect) -> str:
+        """Shorter tails are skipped when read. Testing as they are written would compute each one twice."""
+        return f"{self.width(dialect)} >= 2"
+
+    def flatten(self, dialect: Dialect, source: str, keep: str) -> str:
+        """A SELECT of the `keep` columns and each item_id, from a source that has these tails' contents."""
+        if self.packing:
+            return self.packing.flatten(source, keep, "item_id")
+        return dialect.flatten(source, keep, "items", "item_id")
 
 
-def has_a_pair(dialect: Dialect) -> str:
-    """Shorter tails are skipped when read. Testing as they are written would compute each one twice."""
-    return f"{dialect.array_size('items')} >= 2"
-
-
-def trim(work: Workspace, corpus: Corpus, viable_items: Table | str) -> Tails:
-    """Remove the items that are rarer than their segment's last viable one."""
-    dialect = work.dialect
+def trim(work: Workspace, corpus: Corpus, viable_items: Table | str, highest_id: int | None = None) -> Tails:
+    """Remove rare items: at least those above their segment's last viable id. `highest_id` bounds those ids."""
+    prefix = "CAST(-b.segment_id AS BIGINT) AS prefix_id"
+    if corpus.packing:
+        packing = corpus.packing if highest_id is None else corpus.packing.up_to(highest_id)
+        rows = f"""
+            SELECT {prefix}, {packing.shared("b", "v")}, b.weight
+            FROM {corpus.baskets} AS b
+            JOIN (
+                SELECT i.segment_id, {packing.gathered("bits")}
+                FROM {viable_items} AS i
+                JOIN {packing.bits} AS bits ON bits.item_id = i.item_id
+                GROUP BY i.segment_id
+            ) AS v ON v.segment_id = b.segment_id
+        """
+        return Tails.create(work, "trimmed", packing.merged(rows, "prefix_id", _TOTAL_WEIGHT), True, packing)
     return Tails.create(
         work,
         "trimmed",
         f"""
-            SELECT CAST(-b.segment_id AS BIGINT) AS prefix_id, {dialect.ids_up_to("b.items", "v.last_item")} AS items
-            FROM {corpus.baskets} AS b
+            SELECT {prefix}, {work.dialect.ids_up_to("b.items", "v.last_item")} AS items
+            FROM {work.spread(corpus.baskets)} AS b
             JOIN (
                 SELECT segment_id, MAX(item_id) AS last_item FROM {viable_items} AS i GROUP BY segment_id
             ) AS v ON v.segment_id = b.segment_id
             """,
+    )
+
+
+def unpack(work: Workspace, tails: Tails) -> Tails:
+    """The tails with arrays."""
+    if not tails.packing:
+        return tails
+    row = f"prefix_id, {tails.contents}, weight"
+    return Tails.create(
+        work,
+        "unpacked",
+        f"""
+            SELECT prefix_id, {work.dialect.array_agg("item_id")} AS items, weight
+            FROM ({tails.flatten(work.dialect, tails.table.name, row)}) AS entries
+            GROUP BY {row}
+            """,
+        weighted=True,
     )
 
 
@@ -65,3 +115,18 @@ def collapse(work: Workspace, tails: Tails, highest_id: int) -> Tails:
             """,
         weighted=True,
     )
+
+
+def project(work: Workspace, tails: Tails, packing: Packing, pairs: LevelTables) -> Tails:
+    """Packed tails under each single item, which hold its frequent partners. Most then have twins, and merge."""
+    rows = f"""
+        SELECT e.parent_id AS prefix_id, {packing.shared("f", "e")}, f.weight
+        FROM ({tails.flatten(work.dialect, tails.scan, tails.carry(tails.contents))}) AS f
+        JOIN (
+            SELECT p.parent_id, {packing.gathered("bits")}
+            FROM {pairs.itemsets} AS p
+            JOIN {packing.bits} AS bits ON bits.item_id = p.item_id
+            GROUP BY p.parent_id
+        ) AS e ON e.parent_id = f.item_id
+    """
+    return Tails.create(work, "projected", packing.merged(rows, "prefix_id", _TOTAL_WEIGHT), True, packing)

@@ -69,7 +69,7 @@ def _remedy(work: Workspace, corpus: Corpus, lattice: Lattice, options: SearchOp
             "advice",
             f"""
             SELECT p.support_count, {rarer}, a.parent_count
-            FROM ({arrays.pair_counts_sql(dialect, tails, "1")}) AS p
+            FROM ({arrays.count_pairs(work, tails)}) AS p
             JOIN {counts} AS a ON a.item_id = p.first_item
             JOIN {counts} AS b ON b.item_id = p.second_item
             {f"WHERE {singles.is_not_barred(barred, 'p.first_item', 'p.second_item')}" if barred else ""}

@@ -31,7 +31,7 @@ def find_negative_rules(
         frequent = _frequent_items(work, corpus, lattice, constraints, options)
         pairs = _count_pairs(work, frequent, constrain_first, options) if work.live else 0
         tails = trim(work, corpus, frequent)
-        together = work.create("pair_counts", arrays.pair_counts_sql(work.dialect, tails, "1"))
+        together = work.create("pair_counts", arrays.count_pairs(work, tails))
         repelling = _repelling_sql(work, frequent, together, singles.barred_pairs(work, corpus, frequent))
         select = "UNION ALL".join(_rules_sql(work, repelling, side, constrain_first, options) for side in SIDES)
 
