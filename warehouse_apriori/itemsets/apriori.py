@@ -46,7 +46,8 @@ class _Search:
     def _first_level(self, thresholds: Table, focus: Focus | None) -> Tallier:
         work = self.work
         viable = singles.viable_items(work, self.corpus, thresholds, self.options)
-        highest_id = work.fetch("viable_items", f"SELECT MAX(item_id) FROM {viable}")[0][0] if work.live else None
+        figures = f"SELECT COUNT(*), MAX(item_id) FROM {viable}"
+        candidates, highest_id = work.fetch("viable_items", figures)[0] if work.live else (0, None)
         tails = trim(work, self.corpus, viable, highest_id)
         if focus:
             tails = singles.narrow(work, tails, viable, focus)
@@ -54,7 +55,7 @@ class _Search:
             "level_1", singles.singles_sql(work, tails, viable, not (self.corpus.has_repeats or focus))
         )
         subsets = f"SELECT itemset_id, item_id, parent_id AS subset_id FROM {itemsets}"
-        self._add_level(itemsets, subsets, "arrays", work.count(viable) if work.live else 0)
+        self._add_level(itemsets, subsets, "arrays", candidates)
         self.barred = singles.barred_pairs(work, self.corpus, itemsets)
         return Tallier(work, self.corpus, self.options, tails, highest_id)
 

@@ -109,10 +109,8 @@ def _shared_sql(dialect: Dialect, pairs: Table | str, bitmaps: Bitmaps, keep: st
     """
 
 
-def count_sql(work: Workspace, candidates: Table, bitmaps: Bitmaps | None) -> str:
-    """The candidates, with their counts. There are no bitmaps once no itemset is a key."""
-    if bitmaps is None:
-        return f"SELECT *, bound AS support_count FROM {candidates}"
+def count_sql(work: Workspace, candidates: Table, bitmaps: Bitmaps) -> str:
+    """The candidates, with their counts."""
     dialect = work.dialect
     shared = _shared_sql(dialect, work.spread(candidates), bitmaps, "p.parent_id, p.sibling_id")
     return f"""

@@ -32,7 +32,7 @@ def encode(work: Workspace, lines: Lines) -> Corpus:
         baskets = work.create("baskets", _baskets(work, lines, items, has_null_items=True))
         return Corpus(lines, items, baskets, work.create("segments", _segments(lines, items, baskets, "COUNT(*)")))
 
-    rows, null_baskets, null_items, item_count, last_item = _profile(work, items)
+    rows, null_baskets, null_items, item_count, last_item, items.rows = _profile(work, items)
     if null_baskets:
         work.note(f"{null_baskets:,} {_rows_have(null_baskets)} no basket and gave no item.")
     if null_items and lines.null_items_are_faults:
@@ -100,7 +100,7 @@ def _profile(work: Workspace, items: Table) -> list[int]:
         f"""
         SELECT
             SUM(basket_rows), SUM(all_rows - basket_rows), SUM(basket_rows - row_count),
-            COUNT(DISTINCT CASE WHEN row_count > 0 THEN item END), COUNT(CASE WHEN row_count > 0 THEN 1 END)
+            COUNT(DISTINCT CASE WHEN row_count > 0 THEN item END), COUNT(CASE WHEN row_count > 0 THEN 1 END), COUNT(*)
         FROM {items}
         """,
     )

@@ -114,8 +114,10 @@ class Tallier:
         return "arrays", named_candidates_sql(pairs, singles, "p.support_count")
 
     def _count_with_bitmaps(self, level: LevelTables, select: str) -> tuple[str, str]:
+        if self._bitmaps is None:
+            return "bitmaps", f"SELECT *, bound AS support_count FROM ({select}) AS candidates"
         candidates = self._work.create(f"candidates_{level.size + 1}", select)
-        if self._bitmaps and self._bitmaps.size < level.size:
+        if self._bitmaps.size < level.size:
             self._bitmaps = bitmaps.advance(self._work, self._bitmaps, level, candidates)
         return "bitmaps", bitmaps.count_sql(self._work, candidates, self._bitmaps)
 

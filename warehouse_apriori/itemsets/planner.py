@@ -112,7 +112,7 @@ def prefers_bitmaps(
     """For counting the candidates of a level whose tails are at hand."""
     costs = dialect.costs
     listing = _thinning_cost(dialect, load, shape) if thins else costs.pair * load.pairs
-    with_arrays = listing + (0 if is_last_level else costs.prune * load.pairs)
+    with_arrays = listing * (1 if is_last_level else 1 + costs.prune / costs.pair)
     if load.is_packed:
         with_arrays += costs.entry * load.entries
     return _building_cost(dialect, load, size) + _counting_cost(dialect, load, shape.candidates) < with_arrays
