@@ -47,16 +47,17 @@ def test_basket_counts_at_the_edges_of_a_word(warehouse, monkeypatch, words, pas
 
 
 @pytest.mark.parametrize(
-    ("bitmaps_from", "skip_pruning", "collapsed"),
+    ("bitmaps_from", "skip_pruning", "packed"),
     [(2, False, True), (3, False, False), (3, True, True), (4, False, True), (4, True, False), (99, False, True)],
 )
-def test_every_choice_of_the_planner(warehouse, monkeypatch, bitmaps_from, skip_pruning, collapsed):
+def test_every_choice_of_the_planner(warehouse, monkeypatch, bitmaps_from, skip_pruning, packed):
     monkeypatch.setattr(planner, "prefers_bitmaps", lambda _, __, size, *___: size + 1 >= bitmaps_from)
     monkeypatch.setattr(
         planner, "prefers_bitmaps_to_pruning", lambda _, __, size, *___: skip_pruning and size + 2 >= bitmaps_from
     )
-    monkeypatch.setattr(planner, "should_collapse", lambda work, *_: collapsed and work.dialect.can_group_by_array)
-    monkeypatch.setattr(planner, "basket_order", lambda dialect, *_: dialect.likeness("items", 6))
+    monkeypatch.setattr(planner, "should_pack", lambda *_: packed)
+    monkeypatch.setattr(planner, "should_order", lambda *_: True)
+    monkeypatch.setattr(planner, "should_project", lambda *_: skip_pruning)
     baskets = brute_force.random_baskets(random.Random(1), 400, "abcde", 0.6)
     baskets = [[*basket, "f"] if "c" in basket else basket for basket in baskets]  # c and f always go together
     result = assert_matches(warehouse, baskets, 0.04, 0.7)
@@ -71,9 +72,9 @@ def test_baskets_gathered_in_several_passes(duck, monkeypatch):
 
 
 @pytest.mark.parametrize("width", [3, 8, 11, 39, 40])
-@pytest.mark.parametrize("collapsed", [False, True])
-def test_pairs_in_a_grid_of_any_width(duck, monkeypatch, width, collapsed):
+@pytest.mark.parametrize("packed", [False, True])
+def test_pairs_in_a_grid_of_any_width(duck, monkeypatch, width, packed):
     monkeypatch.setattr(planner, "pair_grid", lambda _, __, highest_id: Grid(highest_id, min(width, highest_id)))
-    monkeypatch.setattr(planner, "should_collapse", lambda *_: collapsed)
+    monkeypatch.setattr(planner, "should_pack", lambda *_: packed)
     baskets = brute_force.random_baskets(random.Random(width), 150, range(40), 0.12) * 2
     assert_matches(duck, baskets, 0.02, 0.3, max_len=2, kernel="arrays")

@@ -37,7 +37,6 @@ class Dialect(ABC):
     name: str
     costs: Costs
     word_sizes: Sequence[int] = (64, 256, 1024, 4096)  # in bits; the planner picks one
-    can_group_by_array = True
     compute_here = ""  # ends a subquery whose columns must not be put off until an outer one reads them
     longest_name: int | None = None  # by `name_length`
     reads_files = False  # and with them, dates and lists that are spelt as text
@@ -194,17 +193,6 @@ class Dialect(ABC):
     @abstractmethod
     def distinct_ids(self, array: str) -> str:
         """The array without repeats."""
-
-    def set_key(self, array: str, highest: int) -> str:
-        """A GROUP BY key that is equal for arrays with the same ids in any order."""
-        return f"ARRAY_SORT({array})"
-
-    def likeness(self, array: str, highest: int) -> str:
-        """A cheap sort key that is near for arrays with the same rare ids, or nothing."""
-        return ""
-
-    def any_array(self, array: str) -> str:
-        return f"ANY_VALUE({array})"
 
     def holds_bits(self, highest: int | None) -> bool:
         """Whether a set of ids up to this one is a bit string, in which a look-up is quick."""

@@ -48,13 +48,6 @@ class DuckDBDialect(Dialect):
         first_of_each = f"LIST_FILTER({array}, lambda id, place: LIST_POSITION({array}, id) = place)"
         return f"CASE WHEN LEN({array}) <= 150 THEN {first_of_each} ELSE LIST_DISTINCT({array}) END"
 
-    def set_key(self, array: str, highest: int) -> str:
-        return self.likeness(array, highest) if highest < 63 else super().set_key(array, highest)
-
-    def likeness(self, array: str, highest: int) -> str:
-        bit = self.bit("id" if highest < 63 else f"(id * 62 // {highest})")
-        return f"LIST_BIT_OR(LIST_TRANSFORM({array}, lambda id: {bit}))"
-
     def holds_bits(self, highest: int | None) -> bool:
         return bool(highest)
 

@@ -49,12 +49,6 @@ class PostgresDialect(Dialect):
     def distinct_ids(self, array: str) -> str:
         return f"ARRAY(SELECT DISTINCT id FROM UNNEST({array}) AS id)"
 
-    def set_key(self, array: str, highest: int) -> str:
-        return f"ARRAY(SELECT id FROM UNNEST({array}) AS id ORDER BY id)"
-
-    def any_array(self, array: str) -> str:
-        return f"MIN({array})"  # ANY_VALUE came with version 16
-
     def holds_bits(self, highest: int | None) -> bool:
         return highest is not None and highest < _MOST_INLINE_BITS
 

@@ -22,7 +22,6 @@ class SnowflakeDialect(Dialect):
         statement=3e8, pair=40, prune=20, entry=100, place=100, bit=60, candidate=300, word=40, word_bit=0.3
     )  # assumed
     word_sizes = (63,)  # a BIGINT, clear of the sign bit
-    can_group_by_array = False  # its meaning on ARRAY is not documented
     typed_arrays = False
 
     def fold(self, name: str) -> str:

@@ -27,11 +27,12 @@ class Bitmaps:
         return cls(table, work.spread(table), size, word_bits)
 
 
-def build_sql(dialect: Dialect, tails: Tails, level: LevelTables, word_bits: int, basket_count: int, order: str) -> str:
-    """The bitmaps of a level, from the tails that hold its itemsets."""
-    if tails.packing and len(tails.packing.masks) > 1:
-        # The rows are read once for each mask, and an engine may number them afresh each time.
-        order = tails.packing.rarest_first
+def build_sql(
+    dialect: Dialect, tails: Tails, level: LevelTables, word_bits: int, basket_count: int, ordered: bool
+) -> str:
+    """The bitmaps of a level, from the tails that hold its itemsets. Packed ones can be `ordered` by their items."""
+    # With several masks the rows are read once for each, and only an order makes an engine number them alike.
+    order = tails.packing.rarest_first if tails.packing and (ordered or len(tails.packing.masks) > 1) else ""
     if tails.weighted:
         # A row of weight 5 takes a bit in a word of weight 1 and in one of weight 4.
         powers = ", ".join(f"({2**n})" for n in range(basket_count.bit_length()))
@@ -44,11 +45,7 @@ def build_sql(dialect: Dialect, tails: Tails, level: LevelTables, word_bits: int
         """
     else:
         one_prefix = level.size == 1 and level.shape is not None and level.shape.parents == 1
-        place = (
-            dialect.row_id()
-            if one_prefix and not order
-            else f"{dialect.row_number('' if one_prefix else 'prefix_id', order)} - 1"
-        )
+        place = dialect.row_id() if one_prefix else f"{dialect.row_number('prefix_id')} - 1"
         numbered = f"""
             SELECT prefix_id, items, 1 AS weight, {place} AS place FROM {tails.table} WHERE {tails.has_a_pair(dialect)}
         """

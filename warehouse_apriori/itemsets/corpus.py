@@ -40,7 +40,7 @@ def encode(work: Workspace, lines: Lines) -> Corpus:
 
     dialect, packing = work.dialect, None
     if rows >= LEAST_ROWS_TO_PACK and work.count(items) <= MOST_PACKED_ITEMS:
-        packing = Packing.create(work, items)
+        packing = Packing.create(work, items, work.count(items))
         baskets = work.create("baskets", _packed_baskets(work, lines, items, bool(null_items), packing))
         width, tally = packing.size, "CAST(SUM(weight) AS BIGINT)"
     else:

@@ -5,7 +5,8 @@ from warehouse_apriori.itemsets import arrays, bitmaps, limits, planner, thinnin
 from warehouse_apriori.itemsets.bitmaps import Bitmaps
 from warehouse_apriori.itemsets.corpus import Corpus
 from warehouse_apriori.itemsets.level import LevelTables, lowest_min_count, named_candidates_sql
-from warehouse_apriori.itemsets.tails import Tails, collapse, project, unpack
+from warehouse_apriori.itemsets.packing import Packing
+from warehouse_apriori.itemsets.tails import Tails, pack, project, unpack
 from warehouse_apriori.options import SearchOptions
 
 
@@ -38,10 +39,7 @@ class Tallier:
         if self._turns_to_bitmaps(level, is_last):
             self._make_bitmaps(self._tails, level)
             return self._count_with_bitmaps(level, bitmaps.candidates_sql(level))
-        tails = unpack(self._work, self._tails)
-        if level.size > 1:  # packed tails are projected only once
-            self._tails = tails
-        return self._count_with_arrays(tails, level)
+        return self._count_with_arrays(unpack(self._work, self._tails), level)
 
     def advance(self, parents: LevelTables, level: LevelTables) -> None:
         """Bring the tails up to the level just counted, or leave them. Bitmaps wait for its candidates."""
@@ -51,7 +49,7 @@ class Tallier:
         elif tails and self._keeps_tails(tails, level):
             self._drop_bitmaps()
             if tails.packing:
-                self._tails = project(self._work, tails, tails.packing, level)
+                self._tails = project(self._work, tails, tails.packing, parents, level)
             else:
                 self._tails = arrays.advance(self._work, tails, parents, level, self._highest_id)
         elif tails and not self._bitmaps:
@@ -62,8 +60,8 @@ class Tallier:
 
     def _survey(self, tails: Tails, level: LevelTables) -> None:
         self._load = planner.survey(self._work, tails, level)
-        if level.size == 1 and planner.should_collapse(self._work, tails, self._load, self._highest_id or 0):
-            self._tails = collapse(self._work, tails, self._highest_id or 0)
+        if level.size == 1 and self._highest_id and planner.should_pack(self._dialect, self._load, self._highest_id):
+            self._tails = pack(self._work, tails, Packing.create(self._work, self._corpus.items, self._highest_id))
             self._load = planner.survey(self._work, self._tails, level)
 
     def _turns_to_bitmaps(self, level: LevelTables, is_last: bool) -> bool:
@@ -81,11 +79,11 @@ class Tallier:
 
     def _keeps_tails(self, tails: Tails, level: LevelTables) -> bool:
         load, shape, built = self._load, level.shape, self._bitmaps is not None
-        if load is None or shape is None or (built and level.size > 2):
+        if load is None or shape is None:
             return not built
         if tails.packing:
             return not built or planner.should_project(self._dialect, load, shape)
-        if self._options.kernel != "auto":
+        if self._options.kernel != "auto" or (built and level.size > 2):
             return not built
         return not planner.prefers_bitmaps_to_pruning(self._dialect, load, level.size - 1, shape, built)
 
@@ -122,9 +120,9 @@ class Tallier:
         return "bitmaps", bitmaps.count_sql(self._work, candidates, self._bitmaps)
 
     def _make_bitmaps(self, tails: Tails, level: LevelTables) -> None:
-        order = planner.basket_order(self._dialect, tails, self._load, level.size, self._highest_id)
+        ordered = self._load is not None and planner.should_order(self._dialect, self._load, level.size)
         word_bits = planner.word_bits(self._dialect, self._load)
-        select = bitmaps.build_sql(self._dialect, tails, level, word_bits, self._corpus.basket_count, order)
+        select = bitmaps.build_sql(self._dialect, tails, level, word_bits, self._corpus.basket_count, ordered)
         self._bitmaps = Bitmaps.create(self._work, level.size, select, word_bits)
 
     def _drop_bitmaps(self) -> None:

@@ -1,4 +1,4 @@
-"""Sets of items as a few integers, for a small catalogue.
+"""Sets of items as a few integers, for when there are few items.
 
 Repeats then vanish of themselves, and baskets with the same items are cheap to merge.
 """
@@ -20,15 +20,16 @@ class Packing:
     masks: list[str]
 
     @classmethod
-    def create(cls, work: Workspace, items: Table) -> "Packing":
-        masks = [f"mask_{number + 1}" for number in range(math.ceil(work.count(items) / _BITS))]
+    def create(cls, work: Workspace, items: Table, highest_id: int) -> "Packing":
+        masks = [f"mask_{number + 1}" for number in range(math.ceil(highest_id / _BITS))]
         bit = work.dialect.bit(f"MOD(item_id - 1, {_BITS})")
         columns = ", ".join(
             f"CASE WHEN row_count > 0 AND item_id BETWEEN {number * _BITS + 1} AND {(number + 1) * _BITS} "
             f"THEN {bit} ELSE 0 END AS {mask}"
             for number, mask in enumerate(masks)
         )
-        return cls(work.dialect, work.create("item_bits", f"SELECT item_id, {columns} FROM {items}"), masks)
+        bits = work.create("item_bits", f"SELECT item_id, {columns} FROM {items} WHERE item_id <= {highest_id}")
+        return cls(work.dialect, bits, masks)
 
     def up_to(self, highest_id: int) -> "Packing":
         return Packing(self.dialect, self.bits, self.masks[: max(math.ceil(highest_id / _BITS), 1)])

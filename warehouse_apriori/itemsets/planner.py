@@ -8,10 +8,10 @@ from warehouse_apriori.engines.dialect import Dialect
 from warehouse_apriori.engines.workspace import Workspace
 from warehouse_apriori.itemsets.arrays import Grid
 from warehouse_apriori.itemsets.level import LevelTables, Shape
+from warehouse_apriori.itemsets.packing import MOST_PACKED_ITEMS
 from warehouse_apriori.itemsets.tails import Tails
 
 _STORING = 2  # a bitmap costs this many times as much to store as to count
-_LEAST_DENSITY_TO_ORDER = 0.04
 _LEAST_COUNT_TO_THIN = 50  # below it, nearly every pair that occurs would be stored as a possible suspect
 
 
@@ -54,33 +54,16 @@ def survey(work: Workspace, tails: Tails, level: LevelTables) -> Workload:
     return Workload(itemsets, rows, entries, pairs, widest, float(bits_per_candidate or 0), is_packed)
 
 
-def should_collapse(work: Workspace, tails: Tails, load: Workload, highest_id: int) -> bool:
-    """Whether most baskets of a sample have a twin in it. The whole then has even more."""
-    dialect = work.dialect
-    if tails.weighted or not dialect.can_group_by_array or load.rows < 5_000 or highest_id > 1_000:
-        return False
-    sample = f"SELECT * FROM {tails.table} WHERE {tails.has_a_pair(dialect)} LIMIT {min(load.rows // 20, 100_000)}"
-    [(sampled, alone)] = work.fetch(
-        "survey",
-        f"""
-        SELECT SUM(twins), COUNT(CASE WHEN twins = 1 THEN 1 END)
-        FROM (
-            SELECT COUNT(*) AS twins
-            FROM ({sample}) AS t
-            GROUP BY prefix_id, {dialect.set_key("t.items", highest_id)}
-        ) AS sample_sets
-        """,
-    )
-    return bool(alone < 0.6 * float(sampled))
+def should_pack(dialect: Dialect, load: Workload, highest_id: int) -> bool:
+    """For baskets with few frequent items between them, from a catalogue that was too large to pack."""
+    costs = dialect.costs
+    packing = costs.entry * load.entries + 8 * costs.statement
+    return not load.is_packed and highest_id <= MOST_PACKED_ITEMS and packing < costs.pair * load.pairs
 
 
-def basket_order(dialect: Dialect, tails: Tails, load: Workload | None, size: int, highest_id: int | None) -> str:
-    """An ORDER BY that puts like baskets in the same words, so that more words are empty, if that pays."""
-    if size > 1 or load is None or not highest_id or load.bits_per_candidate < 20 * word_bits(dialect, load):
-        return ""
-    if load.entries < _LEAST_DENSITY_TO_ORDER * load.rows * load.itemsets:
-        return ""
-    return tails.packing.rarest_first if tails.packing else dialect.likeness("items", highest_id)
+def should_order(dialect: Dialect, load: Workload, size: int) -> bool:
+    """Whether to put like baskets in the same words, so that more words are empty."""
+    return size == 1 and load.bits_per_candidate >= 20 * word_bits(dialect, load)
 
 
 def word_bits(dialect: Dialect, load: Workload | None) -> int:
@@ -130,13 +113,11 @@ def prefers_bitmaps_to_pruning(dialect: Dialect, load: Workload, size: int, next
     return building + _counting_cost(dialect, load, _STORING * next_shape.itemsets + next_shape.candidates) < staying
 
 
-def should_project(dialect: Dialect, load: Workload, pairs: Shape) -> bool:
-    """Whether shorter bitmaps, numbered under each single item, would repay their making."""
-    # Levels are taken to keep growing as this one did, for as long as counts that fall as fast stay frequent.
-    mean_count, growth = pairs.occurrences / pairs.itemsets, pairs.candidates / pairs.itemsets
-    lasts = mean_count * pairs.mean_confidence >= pairs.lowest_min_count
-    candidates = pairs.itemsets + pairs.candidates * (1 + growth / 2 if lasts else 1)
-    shorter = dataclasses.replace(load, bits_per_candidate=load.bits_per_candidate * pairs.mean_confidence / 2)
+def should_project(dialect: Dialect, load: Workload, next_shape: Shape) -> bool:
+    """After a level was counted with bitmaps of packed tails: whether shorter ones would repay their making."""
+    growth = next_shape.candidates / next_shape.itemsets  # taken to halve at each of two more levels
+    candidates = next_shape.itemsets + next_shape.candidates * (1 + growth / 2 + growth**2 / 8)
+    shorter = dataclasses.replace(load, bits_per_candidate=load.bits_per_candidate * next_shape.mean_confidence / 2)
     saving = _counting_cost(dialect, load, candidates) - _counting_cost(dialect, shorter, candidates)
     return saving > 2.5 * dialect.costs.entry * load.entries + 3 * dialect.costs.statement
 

@@ -102,31 +102,31 @@ def unpack(work: Workspace, tails: Tails) -> Tails:
     )
 
 
-def collapse(work: Workspace, tails: Tails, highest_id: int) -> Tails:
-    """Merge rows with the same items into one with a weight."""
+def pack(work: Workspace, tails: Tails, packing: Packing) -> Tails:
+    """The tails with masks, and with rows of the same items merged."""
     dialect = work.dialect
-    return Tails.create(
-        work,
-        "collapsed",
-        f"""
-            SELECT prefix_id, {dialect.any_array("items")} AS items, {tails.tally} AS weight
-            FROM {tails.table} AS t
-            GROUP BY prefix_id, {dialect.set_key("t.items", highest_id)}
-            """,
-        weighted=True,
-    )
+    numbered = f"(SELECT *, {dialect.row_id()} AS row_id FROM {tails.table}) AS numbered"
+    rows = f"""
+        SELECT {tails.carry("prefix_id")}, {packing.gathered("bits")}
+        FROM ({tails.flatten(dialect, numbered, tails.carry("prefix_id, row_id"))}) AS e
+        JOIN {packing.bits} AS bits ON bits.item_id = e.item_id
+        GROUP BY {tails.carry("prefix_id, row_id")}
+    """
+    return Tails.create(work, "packed", packing.merged(rows, "prefix_id", tails.tally), True, packing)
 
 
-def project(work: Workspace, tails: Tails, packing: Packing, pairs: LevelTables) -> Tails:
-    """Packed tails under each single item, which hold its frequent partners. Most then have twins, and merge."""
+def project(work: Workspace, tails: Tails, packing: Packing, parents: LevelTables, level: LevelTables) -> Tails:
+    """As `arrays.advance`, for packed tails. Many of the new ones have twins, and merge."""
     rows = f"""
         SELECT e.parent_id AS prefix_id, {packing.shared("f", "e")}, f.weight
-        FROM ({tails.flatten(work.dialect, tails.scan, tails.carry(tails.contents))}) AS f
+        FROM ({tails.flatten(work.dialect, tails.scan, tails.carry(f"prefix_id, {tails.contents}"))}) AS f
         JOIN (
-            SELECT p.parent_id, {packing.gathered("bits")}
-            FROM {pairs.itemsets} AS p
-            JOIN {packing.bits} AS bits ON bits.item_id = p.item_id
-            GROUP BY p.parent_id
-        ) AS e ON e.parent_id = f.item_id
+            SELECT p.parent_id AS prefix_id, p.item_id, c.parent_id, {packing.gathered("bits")}
+            FROM {level.itemsets} AS c
+            JOIN {packing.bits} AS bits ON bits.item_id = c.item_id
+            JOIN {parents.itemsets} AS p ON p.itemset_id = c.parent_id
+            GROUP BY p.parent_id, p.item_id, c.parent_id
+            HAVING COUNT(*) >= 2
+        ) AS e ON e.prefix_id = f.prefix_id AND e.item_id = f.item_id
     """
     return Tails.create(work, "projected", packing.merged(rows, "prefix_id", _TOTAL_WEIGHT), True, packing)
