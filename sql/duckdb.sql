@@ -217,7 +217,7 @@ WITH placed AS (
         prefix_id,
         items,
         weight,
-        CAST(CAST((place) // 1024 AS BIGINT) AS INTEGER) AS block,
+        CAST((place) // 1024 AS BIGINT) AS block,
         CAST(MOD(place, 1024) AS INTEGER) AS bit_number
     FROM (
         SELECT

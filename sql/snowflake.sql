@@ -208,7 +208,7 @@ WITH placed AS (
         prefix_id,
         items,
         weight,
-        CAST(CAST(((place) - MOD(place, 63)) / 63 AS BIGINT) AS INTEGER) AS block,
+        CAST(((place) - MOD(place, 63)) / 63 AS BIGINT) AS block,
         CAST(MOD(place, 63) AS INTEGER) AS bit_number
     FROM (
         SELECT

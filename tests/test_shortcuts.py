@@ -112,3 +112,8 @@ def test_basket_sizes_count_each_item_once_and_no_null(warehouse, monkeypatch):
         result = warehouse.mine_baskets(baskets, min_count=1)
         assert result.run.overview["basket_sizes"]["baskets"] == [[0, 1], [1, 1], [2, 2]]
         assert itemset_counts(result) == brute_force.itemsets(baskets, 0.25)
+
+
+def test_bitmaps_inside_a_duckdb_transaction_whose_row_ids_are_huge(duck):
+    duck.sql("BEGIN")
+    assert_matches(duck, baskets_of_mixed_widths(2, 100, 6), 0.05, 0.5, kernel="bitmaps")

@@ -102,15 +102,14 @@ def _likely_firsts(dialect: Dialect, tails: Tails, at_least: str, rare_items: st
 
 
 def _grid_counts(dialect: Dialect, tails: Tails, at_least: str, grid: Grid) -> str:
-    common = "items" if grid.is_whole else dialect.filter_ids("items", f"< {grid.width}")
-    row_start = f"""
-        CAST(CASE WHEN first_item < {grid.width} THEN {dialect.quotient("first_item * (first_item - 1)", 2)}
-            ELSE {grid.corner} + (first_item - {grid.width}) * {grid.width} END AS INTEGER)
-    """
-    row = f"""
-        CAST(CASE WHEN cell < {grid.corner} THEN FLOOR((1 + SQRT(1 + 8 * cell)) / 2)
-            ELSE {grid.width} + {dialect.quotient(f"cell - {grid.corner}", grid.width)} END AS INTEGER)
-    """
+    common, row_start = "items", "(first_item * (first_item - 1)) >> 1"
+    row = "FLOOR((1 + SQRT(1 + 8 * cell)) / 2)"
+    if not grid.is_whole:
+        common = dialect.filter_ids("items", f"< {grid.width}")
+        below_corner = f"{grid.corner} + (first_item - {grid.width}) * {grid.width}"
+        row_start = f"CASE WHEN first_item < {grid.width} THEN {row_start} ELSE {below_corner} END"
+        rows_below = dialect.quotient(f"cell - {grid.corner}", grid.width)
+        row = f"CASE WHEN cell < {grid.corner} THEN {row} ELSE {grid.width} + {rows_below} END"
     starts = f"SELECT *, {row_start} AS row_start FROM firsts"
     return f"""
         {_with_pairs(dialect, tails, "first_item, row_start", common, "items", starts)},
@@ -121,8 +120,8 @@ def _grid_counts(dialect: Dialect, tails: Tails, at_least: str, grid: Grid) -> s
             GROUP BY cell
             HAVING {tails.tally} >= {at_least}
         )
-        SELECT first_item, CAST(cell - {row_start} AS INTEGER) AS second_item, support_count
-        FROM (SELECT *, {row} AS first_item FROM cells) AS c
+        SELECT first_item, CAST(cell - ({row_start}) AS INTEGER) AS second_item, support_count
+        FROM (SELECT *, CAST({row} AS INTEGER) AS first_item FROM cells) AS c
     """
 
 

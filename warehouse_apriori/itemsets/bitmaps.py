@@ -51,7 +51,7 @@ def build_sql(
         """
     placed = f"""
         SELECT prefix_id, {tails.contents}, weight,
-            CAST({dialect.quotient("place", word_bits)} AS INTEGER) AS block,
+            {dialect.quotient("place", word_bits)} AS block,
             CAST(MOD(place, {word_bits}) AS INTEGER) AS bit_number
         FROM ({numbered}) AS numbered
     """
