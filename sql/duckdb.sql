@@ -380,7 +380,7 @@ JOIN wa_work_lattice AS t ON t.itemset_id = s.itemset_id
 JOIN wa_work_lattice AS a ON a.itemset_id = s.subset_id
 JOIN wa_work_lattice AS c ON c.itemset_id = s.item_id
 JOIN wa_work_thresholds AS n ON n.segment_id = t.segment_id
-WHERE t.support_count * 2 >= a.support_count * 1 AND t.size <= 3;
+WHERE t.support_count * 2 - a.support_count * 1 >= 0 AND t.size <= 3;
 
 -- Grow the rules that passed to 2 items on the right.
 INSERT INTO wa_work_splits
@@ -400,7 +400,7 @@ FROM wa_work_splits AS r
 JOIN wa_work_subsets AS s ON s.itemset_id = r.antecedent_id AND s.item_id < r.last_item
 JOIN wa_work_lattice AS a ON a.itemset_id = s.subset_id
 LEFT JOIN wa_work_lattice AS c ON c.parent_id = r.consequent_id AND c.item_id = s.item_id
-WHERE r.consequent_size = 1 AND r.support_count * 2 >= a.support_count * 1 AND r.size <= 3;
+WHERE r.consequent_size = 1 AND r.support_count * 2 - a.support_count * 1 >= 0 AND r.size <= 3;
 
 -- Turn ids back into items.
 CREATE TEMPORARY TABLE wa_work_named_itemsets AS

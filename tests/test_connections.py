@@ -44,6 +44,19 @@ def test_a_run_does_not_pin_duckdbs_insertion_order_to_the_session(duck):
     assert duck.fetch(shown) == [(True,)]
 
 
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "SET memory_limit = '-1'",
+        "SET allowed_configs = ['perfect_ht_threshold', 'enable_progress_bar', "
+        "'current_transaction_invalidation_policy']; SET lock_configuration = TRUE",
+    ],
+)
+def test_a_duckdb_with_no_memory_limit_or_few_open_settings(duck, setup):
+    duck.sql(setup)
+    assert len(publish(duck, duck.load_baskets(OLD)).rules) == 6
+
+
 @pytest.mark.parametrize("lenient", [False, True])
 def test_an_open_duckdb_transaction_is_joined_and_keeps_its_policy(duck, lenient):
     if lenient:

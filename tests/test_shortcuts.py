@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.support import brute_force
 from tests.support.warehouse import itemset_counts
 from tests.test_against_brute_force import assert_matches, baskets_of_letters, fractions
-from warehouse_apriori.itemsets import corpus, planner
+from warehouse_apriori.itemsets import arrays, corpus, planner
 
 EXAMPLES = {"duckdb": 25, "postgres": 8, "snowflake": 2}
 
@@ -23,6 +23,7 @@ def steps(caplog):
 
 def force(monkeypatch, packed=False, **choices):
     monkeypatch.setattr(corpus, "LEAST_ROWS_TO_PACK", 0 if packed else 10**9)
+    monkeypatch.setattr(corpus, "is_dense", lambda *_: True)
     for name, answer in choices.items():
         monkeypatch.setattr(planner, name, lambda *_, answer=answer: answer)
 
@@ -103,6 +104,26 @@ def test_no_shortcut_changes_a_feature(warehouse, monkeypatch, options):
     plain = outcome()
     force(monkeypatch, packed=True, should_project=True, should_thin=True, prefers_bitmaps=False)
     assert outcome() == plain
+
+
+@pytest.mark.parametrize(("width", "packed"), [(2, False), (40, True)])
+def test_a_sample_keeps_sparse_baskets_from_being_packed(warehouse, monkeypatch, caplog, steps, width, packed):
+    monkeypatch.setattr(corpus, "LEAST_ROWS_TO_PACK", 0)
+    draw = random.Random(3)
+    assert_matches(warehouse, [draw.sample(range(100), width) for _ in range(150)], 0.01, 0.5, max_len=1)
+    [trimmed] = (
+        record.args[2]
+        for record in caplog.records
+        if record.args and record.args[0] == "trimmed" and "SELECT" in record.args[2]
+    )
+    assert ("mask_2" in trimmed) == packed
+
+
+def test_suspects_too_many_for_bit_strings(duck, monkeypatch, caplog, steps):
+    force(monkeypatch, should_thin=True, prefers_bitmaps=False, prefers_bitmaps_for_suspects=False)
+    monkeypatch.setattr(arrays, "_MOST_BITS_IN_ID_SETS", 10)
+    assert_matches(duck, baskets_of_mixed_widths(4, 200, 14), 0.1, 0.4, max_len=2)
+    assert "suspects" in steps() and "LIST_CONTAINS(s.ids" in caplog.text
 
 
 def test_basket_sizes_count_each_item_once_and_no_null(warehouse, monkeypatch):

@@ -142,9 +142,10 @@ class Dialect(ABC):
 
     def at_least(self, part: str, whole: str, share: Fraction) -> str:
         """Exactly whether part / whole >= share, for two BIGINT counts."""
+        # As a difference, so that no optimizer takes it for a condition on which to join the two counts' tables.
         if max(share.numerator, share.denominator) <= 10**6:
-            return f"{part} * {share.denominator} >= {whole} * {share.numerator}"
-        return f"{self.product(part, share.denominator)} >= {self.product(whole, share.numerator)}"
+            return f"{part} * {share.denominator} - {whole} * {share.numerator} >= 0"
+        return f"{self.product(part, share.denominator)} - {self.product(whole, share.numerator)} >= 0"
 
     def quotient(self, dividend: str, divisor: str | int) -> str:
         """Integer division of non-negative integers."""
@@ -154,6 +155,10 @@ class Dialect(ABC):
         """The least count that is at least this share of the whole."""
         scaled = f"{self.product(whole, share.numerator)} + {share.denominator - 1}"
         return self.quotient(scaled, share.denominator)
+
+    def hash(self, values: Sequence[str]) -> str:
+        """An integer of either sign that is spread evenly, and differs among engines."""
+        return f"HASH({', '.join(values)})"
 
     def row_number(self, partition: str = "", order: str = "") -> str:
         """Numbers from 1, by default in any order."""

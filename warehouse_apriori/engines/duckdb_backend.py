@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -129,7 +130,7 @@ class DuckDBBackend(Backend):
     @contextmanager
     def any_order(self) -> Iterator[None]:
         # To keep the order, DuckDB stores the branches of a `spread` one after another.
-        if self._joined or not self._get(_KEEP_ORDER)[0]:
+        if self._joined or self._get(_KEEP_ORDER, "lock_configuration") != (True, False):
             yield
             return
         try:
@@ -203,9 +204,9 @@ class DuckDBBackend(Backend):
         self.execute("; ".join(assignments), "settings")
 
     def _threads_and_memory(self) -> tuple[int, int]:
-        select = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
-        [(threads, memory)] = self.fetch(select, "settings")
-        return int(threads), int(memory)
+        limit = "TRY(parse_formatted_bytes(current_setting('memory_limit')))"  # no limit is shown in a unit it lacks
+        [(threads, memory)] = self.fetch(f"SELECT current_setting('threads'), {limit}", "settings")
+        return int(threads), int(memory or sys.maxsize)
 
     def _keep_order_again(self) -> None:
         # A value left on the session would hide the caller's later SET, which is global.

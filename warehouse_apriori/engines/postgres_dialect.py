@@ -1,5 +1,7 @@
 """PostgreSQL's spellings. BIT_COUNT needs version 14."""
 
+from collections.abc import Sequence
+
 from warehouse_apriori.engines.columns import Kind
 from warehouse_apriori.engines.dialect import Costs, Dialect, lower_ascii
 
@@ -42,6 +44,9 @@ class PostgresDialect(Dialect):
 
     def wide(self, count: str) -> str:
         return f"CAST({count} AS NUMERIC)"
+
+    def hash(self, values: Sequence[str]) -> str:
+        return f"HASHTEXT(CONCAT({', '.join(values)}))"
 
     def filter_ids(self, array: str, test: str) -> str:
         return f"ARRAY(SELECT id FROM UNNEST({array}) AS id WHERE id {test})"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from warehouse_apriori.engines.dialect import Dialect
 from warehouse_apriori.engines.workspace import Workspace
 from warehouse_apriori.itemsets.level import LevelTables
-from warehouse_apriori.itemsets.tails import Tails, unpack
+from warehouse_apriori.itemsets.tails import Tails
 
 _MOST_BITS_IN_ID_SETS = 2**29
 
@@ -36,7 +36,7 @@ class Grid:
 
 def count_pairs(work: Workspace, tails: Tails, at_least: str = "1", grid: Grid | None = None) -> str:
     """For whole baskets: a SELECT of first_item, second_item (the lower id) and support_count."""
-    dialect, tails = work.dialect, unpack(work, tails)
+    dialect = work.dialect
     if grid is None:
         return _hashed_counts(dialect, tails, at_least)
     select = _grid_counts(dialect, tails, at_least, grid)
@@ -125,14 +125,18 @@ def _grid_counts(dialect: Dialect, tails: Tails, at_least: str, grid: Grid) -> s
     """
 
 
+def id_bound(sets: int, highest_id: int | None) -> int | None:
+    """The `highest` for so many sets of ids: none, if as bit strings they would take too much memory."""
+    return highest_id if highest_id and sets * highest_id <= _MOST_BITS_IN_ID_SETS else None
+
+
 def advance(work: Workspace, tails: Tails, parents: LevelTables, level: LevelTables, highest_id: int | None) -> Tails:
     """Move each item into the prefix, and intersect the tail with that prefix's frequent extensions.
 
     Few items extend anything, so each tail is first cut down to those, once, before it is copied.
     """
     dialect = work.dialect
-    if level.shape and highest_id and level.shape.parents * highest_id > _MOST_BITS_IN_ID_SETS:
-        highest_id = None
+    highest_id = id_bound(level.shape.parents, highest_id) if level.shape else None
     size, ids = dialect.array_size, dialect.id_set_agg("item_id", highest_id)
     # The optimizer must see that the tails are the larger side, or it builds its hash table from them.
     # So the extensions are stored, and no WHERE or inner join shrinks its estimate of the tails.

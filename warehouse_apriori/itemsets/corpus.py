@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass, field
 
 from warehouse_apriori.engines.workspace import Table, Workspace
-from warehouse_apriori.itemsets.packing import MOST_PACKED_ITEMS, Packing
+from warehouse_apriori.itemsets.packing import MOST_PACKED_ITEMS, TOTAL_WEIGHT, Packing, is_dense
 from warehouse_apriori.sources.lines import Lines
 
 LEAST_ROWS_TO_PACK = 500_000  # on fewer, the further statements cost more than they save
+_ROWS_IN_A_SAMPLE = 200_000
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,10 @@ def encode(work: Workspace, lines: Lines) -> Corpus:
     if null_items and lines.null_items_are_faults:
         work.note(f"{null_items:,} {_rows_have(null_items)} no item. Their baskets still count.")
 
-    dialect, packing = work.dialect, None
-    if rows >= LEAST_ROWS_TO_PACK and work.count(items) <= MOST_PACKED_ITEMS:
-        packing = Packing.create(work, items, work.count(items))
+    dialect, packing = work.dialect, _choose_packing(work, lines, items, rows)
+    if packing:
         baskets = work.create("baskets", _packed_baskets(work, lines, items, bool(null_items), packing))
-        width, tally = packing.size, "CAST(SUM(weight) AS BIGINT)"
+        width, tally = packing.size, TOTAL_WEIGHT
     else:
         baskets = _gather(work, lines, items, bool(null_items), rows)
         # The ids of NULL items come after all others.
@@ -56,12 +56,30 @@ def encode(work: Workspace, lines: Lines) -> Corpus:
     return Corpus(lines, items, baskets, segments, sum(widths.values()), item_count, has_repeats, packing, widths)
 
 
+def _choose_packing(work: Workspace, lines: Lines, items: Table, rows: int) -> Packing | None:
+    highest_id = work.count(items)
+    if rows < LEAST_ROWS_TO_PACK or highest_id > MOST_PACKED_ITEMS:
+        return None
+    packing = Packing.create(work, items, highest_id)
+    if len(packing.masks) == 1:
+        return packing
+    # More baskets have a twin in the whole than in a sample, so this errs towards arrays.
+    share = _share(work, lines, 0, max(rows // _ROWS_IN_A_SAMPLE, 10))
+    sample = _packed_baskets(work, lines, items, False, packing, share)
+    [(entries, sets)] = work.fetch("baskets", f"SELECT SUM(weight * {packing.size}), COUNT(*) FROM ({sample}) AS s")
+    return packing if is_dense(int(entries or 0), sets, highest_id) else None
+
+
+def _share(work: Workspace, lines: Lines, number: int, shares: int) -> str:
+    """The condition that a line's basket is in this one of so many equal shares."""
+    return f"ABS(MOD({work.dialect.hash(lines.basket_keys)}, {shares})) = {number}"
+
+
 def _gather(work: Workspace, lines: Lines, items: Table, has_null_items: bool, rows: int) -> Table:
     passes = math.ceil(rows / (work.backend.rows_per_pass() or math.inf))
     if passes <= 1:
         return work.create("baskets", _baskets(work, lines, items, has_null_items))
-    share = f"HASH({', '.join(lines.basket_keys)}) % {passes}"
-    first, *rest = (_baskets(work, lines, items, has_null_items, f"{share} = {n}") for n in range(passes))
+    first, *rest = (_baskets(work, lines, items, has_null_items, _share(work, lines, n, passes)) for n in range(passes))
     baskets = work.create("baskets", first)
     for select in rest:
         work.append("baskets", baskets, select)
@@ -132,9 +150,11 @@ def _baskets(work: Workspace, lines: Lines, items: Table, has_null_items: bool, 
     return f"SELECT segment_id, {work.dialect.distinct_ids('ids')} AS items FROM ({gathered}) AS gathered"
 
 
-def _packed_baskets(work: Workspace, lines: Lines, items: Table, has_null_items: bool, packing: Packing) -> str:
+def _packed_baskets(
+    work: Workspace, lines: Lines, items: Table, has_null_items: bool, packing: Packing, share: str = ""
+) -> str:
     with_bits = f"(SELECT * FROM {items} JOIN {packing.bits} USING (item_id))"
-    gathered = _by_basket(work, lines, with_bits, has_null_items, packing.gathered("i"))
+    gathered = _by_basket(work, lines, with_bits, has_null_items, packing.gathered("i"), share)
     return packing.merged(gathered, "segment_id", "COUNT(*)")
 
 

@@ -25,6 +25,7 @@ class Tallier:
         self._options = options
         self._highest_id = highest_id  # of any item in the tails
         self._tails: Tails | None = tails
+        self._unpacked: Tails | None = None  # the same rows, if a level was counted from arrays
         self._load: planner.Workload | None = None  # of the tails; a script has none
         self._bitmaps: Bitmaps | None = None
 
@@ -39,7 +40,8 @@ class Tallier:
         if self._turns_to_bitmaps(level, is_last):
             self._make_bitmaps(self._tails, level)
             return self._count_with_bitmaps(level, bitmaps.candidates_sql(level))
-        return self._count_with_arrays(unpack(self._work, self._tails), level)
+        self._unpacked = unpack(self._work, self._tails)
+        return self._count_with_arrays(self._unpacked, level)
 
     def advance(self, parents: LevelTables, level: LevelTables) -> None:
         """Bring the tails up to the level just counted, or leave them. Bitmaps wait for its candidates."""
@@ -54,15 +56,15 @@ class Tallier:
                 self._tails = arrays.advance(self._work, tails, parents, level, self._highest_id)
         elif tails and not self._bitmaps:
             self._make_bitmaps(tails, parents)
-        self._load = None
-        if tails:
-            self._work.drop(tails.table)
+        self._work.drop(*{spent.table for spent in (tails, self._unpacked) if spent})
+        self._load = self._unpacked = None
 
     def _survey(self, tails: Tails, level: LevelTables) -> None:
         self._load = planner.survey(self._work, tails, level)
         if level.size == 1 and self._highest_id and planner.should_pack(self._dialect, self._load, self._highest_id):
             self._tails = pack(self._work, tails, Packing.create(self._work, self._corpus.items, self._highest_id))
             self._load = planner.survey(self._work, self._tails, level)
+            self._work.drop(tails.table)
 
     def _turns_to_bitmaps(self, level: LevelTables, is_last: bool) -> bool:
         if self._options.kernel != "auto":
@@ -79,13 +81,13 @@ class Tallier:
 
     def _keeps_tails(self, tails: Tails, level: LevelTables) -> bool:
         load, shape, built = self._load, level.shape, self._bitmaps is not None
-        if load is None or shape is None:
-            return not built
-        if tails.packing:
-            return not built or planner.should_project(self._dialect, load, shape)
-        if self._options.kernel != "auto" or (built and level.size > 2):
-            return not built
-        return not planner.prefers_bitmaps_to_pruning(self._dialect, load, level.size - 1, shape, built)
+        if load and shape:
+            if built and tails.packing:
+                return planner.should_project(self._dialect, load, shape)
+            # Bitmaps that were built for the pairs span all baskets, and may be far too empty for what follows.
+            if self._options.kernel == "auto" and not tails.packing and (level.size == 2 or not built):
+                return not planner.prefers_bitmaps_to_pruning(self._dialect, load, level.size - 1, shape, built)
+        return not built  # go on with the same kernel
 
     def _count_with_arrays(self, tails: Tails, level: LevelTables) -> tuple[str, str]:
         load, highest_id, at_least = self._load, self._highest_id, lowest_min_count(level)
@@ -108,11 +110,11 @@ class Tallier:
         ):
             self._make_bitmaps(tails, singles)
             return self._count_with_bitmaps(singles, named_candidates_sql(f"SELECT * FROM {suspects}", singles))
-        pairs = thinning.counts_sql(self._dialect, tails, suspects, highest_id)
+        pairs = thinning.counts_sql(self._work, tails, suspects, highest_id)
         return "arrays", named_candidates_sql(pairs, singles, "p.support_count")
 
     def _count_with_bitmaps(self, level: LevelTables, select: str) -> tuple[str, str]:
-        if self._bitmaps is None:
+        if self._bitmaps is None:  # no candidate needs counting
             return "bitmaps", f"SELECT *, bound AS support_count FROM ({select}) AS candidates"
         candidates = self._work.create(f"candidates_{level.size + 1}", select)
         if self._bitmaps.size < level.size:

@@ -11,6 +11,13 @@ from warehouse_apriori.engines.workspace import Table, Workspace
 
 _BITS = 63  # of a BIGINT, clear of the sign
 MOST_PACKED_ITEMS = 4 * _BITS
+TOTAL_WEIGHT = "CAST(SUM(weight) AS BIGINT)"
+_MOST_BITS_PER_ENTRY = 20
+
+
+def is_dense(entries: int, sets: int, highest_id: int) -> bool:
+    """Whether so many packed sets can stand for these entries. To list a set's items is to test each of its bits."""
+    return sets * highest_id <= _MOST_BITS_PER_ENTRY * entries
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from warehouse_apriori.engines.dialect import Dialect
 from warehouse_apriori.engines.workspace import Workspace
 from warehouse_apriori.itemsets.arrays import Grid
 from warehouse_apriori.itemsets.level import LevelTables, Shape
-from warehouse_apriori.itemsets.packing import MOST_PACKED_ITEMS
+from warehouse_apriori.itemsets.packing import MOST_PACKED_ITEMS, is_dense
 from warehouse_apriori.itemsets.tails import Tails
 
 _STORING = 2  # a bitmap costs this many times as much to store as to count
@@ -56,9 +56,10 @@ def survey(work: Workspace, tails: Tails, level: LevelTables) -> Workload:
 
 def should_pack(dialect: Dialect, load: Workload, highest_id: int) -> bool:
     """For baskets with few frequent items between them, from a catalogue that was too large to pack."""
+    if load.is_packed or highest_id > MOST_PACKED_ITEMS or not is_dense(load.entries, load.rows, highest_id):
+        return False
     costs = dialect.costs
-    packing = costs.entry * load.entries + 8 * costs.statement
-    return not load.is_packed and highest_id <= MOST_PACKED_ITEMS and packing < costs.pair * load.pairs
+    return costs.entry * load.entries + 8 * costs.statement < costs.pair * load.pairs
 
 
 def should_order(dialect: Dialect, load: Workload, size: int) -> bool:
@@ -127,7 +128,10 @@ def _thinning_cost(dialect: Dialect, load: Workload, singles: Shape) -> float:
         return math.inf
     costs = dialect.costs
     share_left_out = 0.8 * singles.itemsets * singles.lowest_min_count / singles.occurrences
-    return costs.pair * load.pairs * (1 - share_left_out) ** 2 + costs.entry * load.entries + 8 * costs.statement
+    share_listed = (1 - share_left_out) ** 2
+    # Where the average item is in a tenth of the baskets, most pairs are suspects and are listed after all.
+    share_listed += (1 - share_listed) * min(1, 10 * singles.mean_confidence) ** 2
+    return costs.pair * load.pairs * share_listed + costs.entry * load.entries + 8 * costs.statement
 
 
 def should_thin(dialect: Dialect, load: Workload, singles: Shape, highest_id: int) -> bool:

@@ -6,9 +6,7 @@ from warehouse_apriori.engines.dialect import Dialect
 from warehouse_apriori.engines.workspace import Table, Workspace
 from warehouse_apriori.itemsets.corpus import Corpus
 from warehouse_apriori.itemsets.level import LevelTables
-from warehouse_apriori.itemsets.packing import Packing
-
-_TOTAL_WEIGHT = "CAST(SUM(weight) AS BIGINT)"
+from warehouse_apriori.itemsets.packing import TOTAL_WEIGHT, Packing
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Tails:
 
     @property
     def tally(self) -> str:
-        return _TOTAL_WEIGHT if self.weighted else "COUNT(*)"
+        return TOTAL_WEIGHT if self.weighted else "COUNT(*)"
 
     @property
     def contents(self) -> str:
@@ -71,7 +69,7 @@ def trim(work: Workspace, corpus: Corpus, viable_items: Table | str, highest_id:
                 GROUP BY i.segment_id
             ) AS v ON v.segment_id = b.segment_id
         """
-        return Tails.create(work, "trimmed", packing.merged(rows, "prefix_id", _TOTAL_WEIGHT), True, packing)
+        return Tails.create(work, "trimmed", packing.merged(rows, "prefix_id", TOTAL_WEIGHT), True, packing)
     return Tails.create(
         work,
         "trimmed",
@@ -129,4 +127,4 @@ def project(work: Workspace, tails: Tails, packing: Packing, parents: LevelTable
             HAVING COUNT(*) >= 2
         ) AS e ON e.prefix_id = f.prefix_id AND e.item_id = f.item_id
     """
-    return Tails.create(work, "projected", packing.merged(rows, "prefix_id", _TOTAL_WEIGHT), True, packing)
+    return Tails.create(work, "projected", packing.merged(rows, "prefix_id", TOTAL_WEIGHT), True, packing)

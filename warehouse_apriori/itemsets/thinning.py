@@ -32,12 +32,12 @@ def find_suspects(work: Workspace, tails: Tails, singles: LevelTables, highest_i
     return kept[0]
 
 
-def counts_sql(dialect: Dialect, tails: Tails, suspects: Table, highest_id: int) -> str:
+def counts_sql(work: Workspace, tails: Tails, suspects: Table, highest_id: int) -> str:
     """The suspects' whole counts, in the columns of `arrays.count_pairs`."""
     return f"""
         SELECT s.first_item, s.second_item, s.support_count + COALESCE(r.support_count, 0) AS support_count
         FROM {suspects} AS s
-        LEFT JOIN ({_left_out_counts_sql(dialect, tails, suspects, highest_id)}) AS r
+        LEFT JOIN ({_left_out_counts_sql(work, tails, suspects, highest_id)}) AS r
             ON r.item_id = s.item_id AND r.partner = s.partner
     """
 
@@ -101,8 +101,9 @@ def _suspects_sql(pair_counts: str, cutoffs: Table) -> str:
     """
 
 
-def _left_out_counts_sql(dialect: Dialect, tails: Tails, suspects: Table, highest_id: int) -> str:
+def _left_out_counts_sql(work: Workspace, tails: Tails, suspects: Table, highest_id: int) -> str:
     """How often each suspect occurs in the baskets that its item was left out of."""
+    dialect, bound = work.dialect, arrays.id_bound(min(work.count(suspects), highest_id), highest_id)
     firsts = dialect.intersect("t.items", "firsts.ids", highest_id)
     partners = dialect.intersect("t.items", "partners.ids", highest_id)
     return f"""
@@ -115,10 +116,10 @@ def _left_out_counts_sql(dialect: Dialect, tails: Tails, suspects: Table, highes
         ),
         entries AS ({dialect.flatten("narrowed", tails.carry("partners"), "firsts", "item_id")}),
         matched AS (
-            SELECT {tails.carry("e.item_id")}, {dialect.intersect("e.partners", "s.ids", highest_id)} AS partners
+            SELECT {tails.carry("e.item_id")}, {dialect.intersect("e.partners", "s.ids", bound)} AS partners
             FROM entries AS e
             LEFT JOIN (
-                SELECT item_id, {dialect.id_set_agg("partner", highest_id)} AS ids FROM {suspects} GROUP BY item_id
+                SELECT item_id, {dialect.id_set_agg("partner", bound)} AS ids FROM {suspects} GROUP BY item_id
             ) AS s ON s.item_id = e.item_id
         )
         SELECT item_id, partner, {tails.tally} AS support_count

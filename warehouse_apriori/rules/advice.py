@@ -7,7 +7,7 @@ from warehouse_apriori.engines.workspace import Workspace
 from warehouse_apriori.itemsets import arrays, singles
 from warehouse_apriori.itemsets.corpus import Corpus
 from warehouse_apriori.itemsets.level import Lattice
-from warehouse_apriori.itemsets.tails import trim
+from warehouse_apriori.itemsets.tails import trim, unpack
 from warehouse_apriori.options import SearchOptions
 
 # Looking among the commonest items keeps the advice much cheaper than a run at a lower support.
@@ -69,7 +69,7 @@ def _remedy(work: Workspace, corpus: Corpus, lattice: Lattice, options: SearchOp
             "advice",
             f"""
             SELECT p.support_count, {rarer}, a.parent_count
-            FROM ({arrays.count_pairs(work, tails)}) AS p
+            FROM ({arrays.count_pairs(work, unpack(work, tails))}) AS p
             JOIN {counts} AS a ON a.item_id = p.first_item
             JOIN {counts} AS b ON b.item_id = p.second_item
             {f"WHERE {singles.is_not_barred(barred, 'p.first_item', 'p.second_item')}" if barred else ""}

@@ -9,7 +9,7 @@ from warehouse_apriori.errors import LimitError
 from warehouse_apriori.itemsets import arrays, limits, singles
 from warehouse_apriori.itemsets.corpus import Corpus
 from warehouse_apriori.itemsets.level import Lattice
-from warehouse_apriori.itemsets.tails import trim
+from warehouse_apriori.itemsets.tails import trim, unpack
 from warehouse_apriori.options import SearchOptions
 from warehouse_apriori.rules import top_k
 from warehouse_apriori.rules.constraints import SIDES, Constraints
@@ -31,7 +31,7 @@ def find_negative_rules(
         frequent = _frequent_items(work, corpus, lattice, constraints, options)
         pairs = _count_pairs(work, frequent, constrain_first, options) if work.live else 0
         tails = trim(work, corpus, frequent)
-        together = work.create("pair_counts", arrays.count_pairs(work, tails))
+        together = work.create("pair_counts", arrays.count_pairs(work, unpack(work, tails)))
         repelling = _repelling_sql(work, frequent, together, singles.barred_pairs(work, corpus, frequent))
         select = "UNION ALL".join(_rules_sql(work, repelling, side, constrain_first, options) for side in SIDES)
 
