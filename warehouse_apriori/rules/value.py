@@ -66,7 +66,7 @@ def _item_values(work: Workspace, corpus: Corpus, lattice: Lattice, rules: Table
     """itemset_id, item_id, value: each item of each itemset that has rules, summed over the itemset's baskets.
 
     The baskets of an itemset are those of its parent that hold one more item, so the walk starts from the
-    rarest item and only narrows.
+    rarest item and only narrows. The outer joins keep an optimizer from matching entries by item alone.
     """
     paths = _paths(work, lattice, rules)
     entries = _entries(work, corpus, f"SELECT item_id FROM {paths}")
@@ -78,7 +78,8 @@ def _item_values(work: Workspace, corpus: Corpus, lattice: Lattice, rules: Table
             SELECT p.itemset_id, p.has_rules, h.basket_id
             FROM {holders} AS h
             JOIN {paths} AS p ON p.parent_id = h.{itemset_id}
-            JOIN {entries} AS e ON e.basket_id = h.basket_id AND e.item_id = p.item_id
+            LEFT JOIN {entries} AS e ON e.basket_id = h.basket_id AND e.item_id = p.item_id
+            WHERE COALESCE(e.item_id, 0) > 0
             """,
         )
 
@@ -87,7 +88,7 @@ def _item_values(work: Workspace, corpus: Corpus, lattice: Lattice, rules: Table
             SELECT h.itemset_id, s.item_id, SUM(e.value) AS value
             FROM {holders} AS h
             JOIN {lattice.subsets} AS s ON s.itemset_id = h.itemset_id
-            JOIN {entries} AS e ON e.basket_id = h.basket_id AND e.item_id = s.item_id
+            LEFT JOIN {entries} AS e ON e.basket_id = h.basket_id AND e.item_id = s.item_id
             WHERE h.has_rules
             GROUP BY h.itemset_id, s.item_id
         """
