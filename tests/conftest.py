@@ -1,6 +1,7 @@
 """`warehouse` runs a test on all three engines; `duck`, `postgres` and `snowflake` on one."""
 
 import os
+import signal
 import uuid
 from contextlib import nullcontext
 from pathlib import Path
@@ -16,6 +17,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# A shell's background job ignores SIGINT, and the tests that send it would wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def unavailable(reason):
